@@ -1,0 +1,1 @@
+//! Bit-slice transforms for Papilio.

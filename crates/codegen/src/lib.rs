@@ -1,0 +1,1 @@
+//! Field arithmetic as device source for Papilio.

@@ -1,0 +1,1 @@
+//! The suite that every Papilio device must pass.

@@ -1,0 +1,1 @@
+//! Finite-field descriptions and host arithmetic for Papilio.

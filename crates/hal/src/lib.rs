@@ -1,0 +1,1 @@
+//! Devices, buffers, streams and kernels for Papilio.

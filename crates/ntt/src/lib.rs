@@ -1,0 +1,1 @@
+//! Number-theoretic transforms and low-degree extension for Papilio.

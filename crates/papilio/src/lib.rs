@@ -1,0 +1,1 @@
+//! Finite-field kernels for zero-knowledge provers, on CUDA, OpenCL and the CPU.

@@ -1,0 +1,1 @@
+//! Vector operations over finite fields for Papilio.

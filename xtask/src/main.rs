@@ -1,0 +1,3 @@
+//! Development tasks of Papilio.
+
+fn main() {}
