@@ -1,1 +1,31 @@
 //! Finite-field descriptions and host arithmetic for Papilio.
+//!
+//! A field is a value. [`FieldSpec`] gives its modulus, its layout in memory and its roots of
+//! unity, and [`Field`] adds the host type of its elements. [`fields`] has the named ones.
+//!
+//! ```
+//! use papilio_field::{Scalar, fields};
+//!
+//! let field = fields::babybear();
+//! let root = field.root(1)?;
+//! assert_eq!(root, field.parse("-1")?);
+//! assert_eq!(field.mul(&root, &root), Scalar::one());
+//! # Ok::<(), papilio_hal::Error>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("Papilio stores elements as little-endian words and needs a little-endian host");
+
+mod arithmetic;
+mod field;
+pub mod fields;
+mod primality;
+mod reduced;
+mod scalar;
+mod spec;
+
+pub use field::Field;
+#[doc(hidden)]
+pub use num_bigint::BigUint;
+pub use scalar::Scalar;
+pub use spec::{FieldSpec, Form, MAX_BITS};

@@ -1,0 +1,174 @@
+//! Arithmetic on [`Scalar`]s, and their text and memory forms. Simple rather than fast.
+
+use num_bigint::BigUint;
+use papilio_hal::{Error, ErrorKind, Result};
+
+use crate::scalar::{parse_integer, quote};
+use crate::{FieldSpec, Form, Scalar};
+
+impl FieldSpec {
+    /// Checks that `value` is a reduced element of this field.
+    pub fn check(&self, value: &Scalar) -> Result<()> {
+        let why = if value.biguints().len() > self.degree() {
+            "has too many coefficients for"
+        } else if value.biguints().iter().any(|c| c >= self.modulus()) {
+            "is not below the modulus of"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(
+            ErrorKind::InvalidValue,
+            format!("{value} {why} {}", self.name()),
+        ))
+    }
+
+    /// Reads a decimal or `0x` hexadecimal value, which may be negative.
+    ///
+    /// An extension element is its coefficients, lowest first: `1, 2` or `[1, 2]`. A magnitude of
+    /// p or more is refused, except that Goldilocks takes anything below 2^64.
+    pub fn parse(&self, text: &str) -> Result<Scalar> {
+        let text = text.trim();
+        let bare = text
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+            .unwrap_or(text);
+        if bare.split(',').count() > self.degree() {
+            let message = format!(
+                "{} has too many coefficients for {}",
+                quote(text),
+                self.name()
+            );
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        let coefficients = bare
+            .split(',')
+            .map(|part| self.parse_coefficient(part.trim()));
+        coefficients
+            .collect::<Result<_>>()
+            .map(Scalar::from_biguints)
+    }
+
+    fn parse_coefficient(&self, text: &str) -> Result<BigUint> {
+        let p = self.modulus();
+        let negated = text.strip_prefix('-');
+        let magnitude = parse_integer(negated.unwrap_or(text))?;
+        if magnitude >= *p && !(self.is_goldilocks() && magnitude.bits() <= 64) {
+            let message = format!(
+                "{} is not below the modulus of {}",
+                quote(text),
+                self.name()
+            );
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        Ok(if negated.is_some() {
+            (p - magnitude % p) % p
+        } else {
+            magnitude % p
+        })
+    }
+
+    /// The [`element_bytes`](Self::element_bytes) bytes of `value` in this field's form.
+    pub fn encode(&self, value: &Scalar) -> Vec<u8> {
+        let shift = if self.form() == Form::Montgomery {
+            8 * self.width()
+        } else {
+            0
+        };
+        let mut bytes = Vec::with_capacity(self.element_bytes());
+        for index in 0..self.degree() {
+            bytes.extend(((value.biguint_at(index) << shift) % self.modulus()).to_bytes_le());
+            bytes.resize((index + 1) * self.width(), 0);
+        }
+        bytes
+    }
+
+    /// The reduced value of the element at the start of `bytes`, which is in this field's form.
+    /// Missing bytes count as zero.
+    pub fn decode(&self, bytes: &[u8]) -> Scalar {
+        let stored = bytes
+            .chunks(self.width())
+            .take(self.degree())
+            .map(BigUint::from_bytes_le);
+        let plain = stored.map(|value| match self.form() {
+            Form::Plain => value % self.modulus(),
+            Form::Montgomery => value * self.radix_inverse() % self.modulus(),
+        });
+        Scalar::from_biguints(plain.collect())
+    }
+
+    /// `a + b`.
+    pub fn add(&self, a: &Scalar, b: &Scalar) -> Scalar {
+        self.reduce(|i| a.biguint_at(i) + b.biguint_at(i))
+    }
+
+    /// `a - b`.
+    pub fn sub(&self, a: &Scalar, b: &Scalar) -> Scalar {
+        self.add(a, &self.neg(b))
+    }
+
+    /// `-a`.
+    pub fn neg(&self, a: &Scalar) -> Scalar {
+        self.reduce(|i| self.modulus() - a.biguint_at(i) % self.modulus())
+    }
+
+    /// `a * b`.
+    pub fn mul(&self, a: &Scalar, b: &Scalar) -> Scalar {
+        let degree = self.degree();
+        let term = |i: usize, k: usize| {
+            let product = a.biguint_at(i) * b.biguint_at((degree + k - i) % degree);
+            if i > k {
+                product * self.non_residue().biguint()
+            } else {
+                product
+            }
+        };
+        self.reduce(|k| (0..degree).map(|i| term(i, k)).sum())
+    }
+
+    /// `base` to the power `exponent`, where 0^0 is 1.
+    pub fn pow(&self, base: &Scalar, exponent: u64) -> Scalar {
+        self.pow_biguint(base, &exponent.into())
+    }
+
+    #[doc(hidden)]
+    pub fn pow_biguint(&self, base: &Scalar, exponent: &BigUint) -> Scalar {
+        (0..exponent.bits())
+            .rev()
+            .fold(Scalar::one(), |power, bit| {
+                let square = self.mul(&power, &power);
+                if exponent.bit(bit) {
+                    self.mul(&square, base)
+                } else {
+                    square
+                }
+            })
+    }
+
+    /// `1 / a`. As in the vector operations, zero stays zero.
+    pub fn inverse(&self, a: &Scalar) -> Scalar {
+        if a.is_base() {
+            return Scalar::from_biguint(a.biguint().modinv(self.modulus()).unwrap_or_default());
+        }
+        self.pow_biguint(a, &(self.modulus().pow(self.degree() as u32) - 2u32))
+    }
+
+    /// Whether the order of `value` is exactly 2^`log_n`.
+    pub fn has_order(&self, value: &Scalar, log_n: u32) -> bool {
+        match log_n.checked_sub(1) {
+            None => value.is_one(),
+            Some(_) if log_n > self.two_adicity() || !value.is_base() => false,
+            Some(squarings) => {
+                let power = (0..squarings).fold(value.clone(), |x, _| self.mul(&x, &x));
+                power == self.neg(&Scalar::one())
+            }
+        }
+    }
+
+    fn reduce(&self, coefficient: impl Fn(usize) -> BigUint) -> Scalar {
+        Scalar::from_biguints(
+            (0..self.degree())
+                .map(|i| coefficient(i) % self.modulus())
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,187 @@
+//! A field together with the host type of its elements.
+
+use std::fmt;
+use std::ops::Deref;
+
+use bytemuck::Pod;
+use papilio_hal::{AsFormat, Format, Result, bail};
+
+use crate::reduced::first_unreduced;
+use crate::{FieldSpec, Form, Scalar};
+
+/// Makes the format of a description. It must succeed for every form and root of a field, or none.
+pub(crate) type Binding<T> = fn(&FieldSpec) -> Result<Format<T>>;
+
+/// A [`FieldSpec`], to which it dereferences, whose elements are `T` on the host. Cheap to clone.
+///
+/// One element may be several `T`: with `u8`, host data is the device's bytes.
+pub struct Field<T> {
+    spec: FieldSpec,
+    format: Format<T>,
+    binding: Binding<T>,
+}
+
+impl<T: Pod + Send + Sync> Field<T> {
+    /// Host values that have the bytes `spec` describes. An element must be a whole number of `T`.
+    pub fn new(spec: &FieldSpec) -> Result<Self> {
+        // SAFETY: `Pod` promises no padding, and that every bit pattern is a value.
+        unsafe { Self::with_same_bytes(spec) }
+    }
+
+    /// For callers that chose `T` to fit.
+    pub(crate) fn of_words(spec: FieldSpec) -> Self {
+        Self::new(&spec).expect("an element is a whole number of these words")
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> Field<T> {
+    /// Like [`Field::new`], for another library's element type that does not implement `Pod`.
+    ///
+    /// # Safety
+    /// `T` has no padding, and no bit pattern of it is undefined behaviour.
+    pub unsafe fn with_same_bytes(spec: &FieldSpec) -> Result<Self> {
+        // SAFETY: the caller's promise is about `T` alone, so it holds for every description.
+        Self::bind(spec.clone(), |spec| unsafe { same_bytes(spec) })
+    }
+}
+
+/// The format that copies elements, and refuses unreduced ones where `spec` does.
+///
+/// # Safety
+/// As for [`Format::same_bytes`].
+pub(crate) unsafe fn same_bytes<T: Copy + Send + Sync + 'static>(
+    spec: &FieldSpec,
+) -> Result<Format<T>> {
+    // SAFETY: the caller's promise.
+    let format = unsafe { Format::same_bytes(spec.element_type().clone())? };
+    Ok(if spec.accepts_unreduced() {
+        format
+    } else {
+        format.with_check(first_unreduced(spec))
+    })
+}
+
+impl<T> Field<T> {
+    pub(crate) fn bind(spec: FieldSpec, binding: Binding<T>) -> Result<Self> {
+        Ok(Self {
+            format: binding(&spec)?,
+            spec,
+            binding,
+        })
+    }
+
+    /// The untyped description.
+    pub fn spec(&self) -> &FieldSpec {
+        &self.spec
+    }
+
+    /// The same field in Montgomery form.
+    pub fn montgomery(&self) -> Self {
+        self.with_form(Form::Montgomery)
+    }
+
+    /// The same field in plain form.
+    pub fn plain(&self) -> Self {
+        self.with_form(Form::Plain)
+    }
+
+    /// The same field in `form`: on the device, and on the host too where `T` is bare words.
+    pub fn with_form(&self, form: Form) -> Self {
+        Self::bind(self.spec.with_form(form), self.binding).expect("a form changes no size")
+    }
+
+    /// The same field with another coset generator, and another root of order 2^`two_adicity`.
+    /// Buffers of either field work with the other.
+    pub fn with_roots(
+        &self,
+        generator: impl Into<Scalar>,
+        root: impl Into<Scalar>,
+    ) -> Result<Self> {
+        Self::bind(self.spec.with_roots(generator, root)?, self.binding)
+    }
+
+    /// The same field, with the device's bytes as host values.
+    pub fn erased(&self) -> Field<u8> {
+        Field::of_words(self.spec.clone())
+    }
+
+    /// The same field, with the device's bytes seen as `U` on the host.
+    pub fn cast<U: Pod + Send + Sync>(&self) -> Result<Field<U>> {
+        Field::new(&self.spec)
+    }
+
+    /// The reduced value of one element.
+    ///
+    /// Where an element is several `T`, this is its lowest and the others count as zero: use
+    /// [`scalars`](Self::scalars) there.
+    pub fn scalar(&self, element: &T) -> Scalar {
+        let element = std::slice::from_ref(element);
+        if let Some(bytes) = self.format.as_bytes(element) {
+            return self.decode(bytes);
+        }
+        let mut bytes = vec![0; self.element_bytes()];
+        self.format
+            .encode(element, &mut bytes)
+            .expect("a converted element is one value");
+        self.decode(&bytes)
+    }
+
+    /// The reduced values of whole elements.
+    pub fn scalars(&self, elements: &[T]) -> Result<Vec<Scalar>> {
+        let mut bytes = vec![0; self.format.count(elements)? * self.element_bytes()];
+        self.format.encode(elements, &mut bytes)?;
+        Ok(bytes
+            .chunks(self.element_bytes())
+            .map(|bytes| self.decode(bytes))
+            .collect())
+    }
+
+    /// The host element of a value, in a field whose elements are one `T`.
+    pub fn element(&self, value: impl Into<Scalar>) -> Result<T> {
+        match <[T; 1]>::try_from(self.elements(&[value.into()])?) {
+            Ok([element]) => Ok(element),
+            Err(parts) => bail!(
+                InvalidArgument,
+                "an element of {self:?} is {} values",
+                parts.len()
+            ),
+        }
+    }
+
+    /// The host elements of some values.
+    pub fn elements(&self, values: &[Scalar]) -> Result<Vec<T>> {
+        values.iter().try_for_each(|value| self.check(value))?;
+        let bytes: Vec<u8> = values.iter().flat_map(|value| self.encode(value)).collect();
+        self.format.decode_vec(&bytes)
+    }
+}
+
+impl<T> Deref for Field<T> {
+    type Target = FieldSpec;
+
+    fn deref(&self) -> &FieldSpec {
+        &self.spec
+    }
+}
+
+impl<T> AsFormat<T> for Field<T> {
+    fn format(&self) -> &Format<T> {
+        &self.format
+    }
+}
+
+impl<T> Clone for Field<T> {
+    fn clone(&self) -> Self {
+        Self {
+            spec: self.spec.clone(),
+            format: self.format.clone(),
+            binding: self.binding,
+        }
+    }
+}
+
+impl<T> fmt::Debug for Field<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.spec, f)
+    }
+}
