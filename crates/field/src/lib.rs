@@ -19,6 +19,8 @@ compile_error!("Papilio stores elements as little-endian words and needs a littl
 mod arithmetic;
 mod field;
 pub mod fields;
+#[doc(hidden)]
+pub mod host;
 mod primality;
 mod reduced;
 mod scalar;

@@ -1,0 +1,103 @@
+//! The one interface to arithmetic modulo a prime.
+
+use crate::{FieldSpec, Scalar};
+
+/// The most memory that [`Lanes::load`] reads.
+pub const MAX_VECTOR_BYTES: usize = 256;
+
+/// How many sums and differences a vector may go through before it is settled again.
+pub const MAX_PENDING_SUMS: u32 = 12;
+
+/// Arithmetic modulo one prime on [`LANES`](Self::LANES) values at once.
+///
+/// Sums may be left unreduced. A vector is *settled* if it comes from a load, a product or
+/// [`settle`](Self::settle). The second operand of every operation must be settled; the first may
+/// have up to [`MAX_PENDING_SUMS`] sums behind it.
+///
+/// Loops belong inside [`enter`](Self::enter), or each instruction becomes a call.
+pub trait Lanes: Copy + Send + Sync + 'static {
+    /// The values in registers.
+    type Vector: Copy + Send + Sync;
+    /// One factor for all lanes, prepared for many products.
+    type Constant: Copy + Send + Sync;
+
+    /// The number of values in a vector.
+    const LANES: usize;
+    /// Whether a value is one machine word, so that [`zip`](Self::zip) and its inverse work.
+    const IS_WORD: bool;
+
+    /// The bytes of one value in memory.
+    fn width(&self) -> usize;
+
+    /// A product is divided by 2 to this power.
+    fn radix_bits(&self) -> usize {
+        8 * self.width()
+    }
+
+    /// Runs `work`, an `#[inline(always)]` closure, with this arithmetic's instructions enabled.
+    #[inline(always)]
+    fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    /// Reads adjacent values, which are reduced unless the prime is Goldilocks.
+    ///
+    /// # Safety
+    /// `LANES * width()` bytes at `from` are readable. They need no alignment.
+    unsafe fn load(&self, from: *const u8) -> Self::Vector;
+
+    /// Writes adjacent values, fully reduced.
+    ///
+    /// # Safety
+    /// `LANES * width()` bytes at `to` are writable. They need no alignment.
+    unsafe fn store(&self, values: Self::Vector, to: *mut u8);
+
+    /// The same values, fit to be a second operand.
+    #[inline(always)]
+    fn settle(&self, a: Self::Vector) -> Self::Vector {
+        a
+    }
+
+    /// `a + b`.
+    fn add(&self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
+    /// `a - b`.
+    fn sub(&self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
+    /// `a * b / 2^radix_bits`.
+    fn mul(&self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
+    /// Prepares the reduced value in the `width()` bytes of `factor`.
+    fn constant(&self, factor: &[u8]) -> Self::Constant;
+
+    /// The same as [`mul`](Self::mul) by that factor, and often faster.
+    fn mul_constant(&self, a: Self::Vector, factor: &Self::Constant) -> Self::Vector;
+
+    /// The lanes `a0 b0 a1 b1 ...`, over two vectors.
+    #[inline(always)]
+    fn zip(&self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2] {
+        [a, b]
+    }
+
+    /// The even and the odd lanes of `a` followed by `b`.
+    #[inline(always)]
+    fn unzip(&self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2] {
+        [a, b]
+    }
+
+    /// The value in the `width()` bytes of `value`, in every lane.
+    #[inline(always)]
+    fn splat(&self, value: &[u8]) -> Self::Vector {
+        let mut bytes = [0; MAX_VECTOR_BYTES];
+        for lane in bytes.chunks_exact_mut(self.width()).take(Self::LANES) {
+            lane.copy_from_slice(value);
+        }
+        // SAFETY: no vector is longer than `bytes`.
+        unsafe { self.load(bytes.as_ptr()) }
+    }
+
+    /// `value * 2^radix_bits`: as a plain factor of [`mul`](Self::mul), it multiplies by `value`.
+    fn to_factor(&self, spec: &FieldSpec, value: &Scalar) -> Scalar {
+        Scalar::from_biguint((value.biguint() << self.radix_bits()) % spec.modulus())
+    }
+}

@@ -1,0 +1,92 @@
+//! Goldilocks, one value to a 64-bit lane. An unsettled value is any `u64`.
+
+use super::{Simd, forward_to_simd};
+use crate::host::Lanes;
+use crate::host::goldilocks::CARRY;
+use crate::spec::GOLDILOCKS;
+
+#[derive(Clone, Copy)]
+pub(super) struct Goldilocks<S>(pub(super) S);
+
+impl<S: Simd> Goldilocks<S> {
+    /// The product of `a` and the value whose halves are the low halves of `b`.
+    #[inline(always)]
+    fn product(&self, a: S::Register, b: [S::Register; 2]) -> S::Register {
+        let s = self.0;
+        let (a_high, half) = (s.high_halves(a), s.splat64(CARRY));
+        // No sum overflows: a product of halves leaves room for two more halves.
+        let bottom = s.mul_halves(a, b[0]);
+        let first = s.add64(s.mul_halves(a_high, b[0]), s.shr64(bottom, 32));
+        let second = s.add64(s.mul_halves(a, b[1]), s.and(first, half));
+        let carries = s.add64(s.shr64(first, 32), s.shr64(second, 32));
+        let high = s.add64(s.mul_halves(a_high, b[1]), carries);
+        let low = s.join_low_halves(bottom, second);
+        // 2^96 is -1, and 2^64 is `CARRY`.
+        self.settle(self.add(self.sub(low, s.shr64(high, 32)), s.mul_halves(high, half)))
+    }
+}
+
+impl<S: Simd> Lanes for Goldilocks<S> {
+    type Vector = S::Register;
+    type Constant = [u32; 2];
+
+    const LANES: usize = size_of::<S::Register>() / 8;
+    const IS_WORD: bool = true;
+
+    forward_to_simd!(0, zip64, unzip64);
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        8
+    }
+
+    fn radix_bits(&self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, from: *const u8) -> S::Register {
+        // SAFETY: the caller's promise; any bytes are a register.
+        self.settle(unsafe { from.cast::<S::Register>().read_unaligned() })
+    }
+
+    #[inline(always)]
+    unsafe fn store(&self, values: S::Register, to: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            to.cast::<S::Register>()
+                .write_unaligned(self.settle(values))
+        }
+    }
+
+    #[inline(always)]
+    fn settle(&self, a: S::Register) -> S::Register {
+        self.0
+            .add64_where([self.0.splat64(GOLDILOCKS - 1), a], a, CARRY)
+    }
+
+    #[inline(always)]
+    fn add(&self, a: S::Register, b: S::Register) -> S::Register {
+        let sum = self.0.add64(a, b);
+        self.0.add64_where([sum, b], sum, CARRY)
+    }
+
+    #[inline(always)]
+    fn sub(&self, a: S::Register, b: S::Register) -> S::Register {
+        self.0.add64_where([a, b], self.0.sub64(a, b), GOLDILOCKS)
+    }
+
+    #[inline(always)]
+    fn mul(&self, a: S::Register, b: S::Register) -> S::Register {
+        self.product(a, [b, self.0.high_halves(b)])
+    }
+
+    fn constant(&self, factor: &[u8]) -> [u32; 2] {
+        bytemuck::pod_read_unaligned(factor)
+    }
+
+    #[inline(always)]
+    fn mul_constant(&self, a: S::Register, factor: &[u32; 2]) -> S::Register {
+        self.product(a, [self.0.splat32(factor[0]), self.0.splat32(factor[1])])
+    }
+}

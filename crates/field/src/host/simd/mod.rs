@@ -1,0 +1,104 @@
+//! Arithmetic on vector registers, written once for every instruction set.
+
+mod goldilocks;
+mod wide;
+mod word;
+mod x86;
+
+pub(super) use x86::{Avx2, Avx512};
+
+use super::{Level, Visitor};
+use crate::FieldSpec;
+
+/// Calls `visitor` if there is vector code for this field and level, and else hands it back.
+pub(super) fn dispatch<V: Visitor>(
+    spec: &FieldSpec,
+    level: Level,
+    visitor: V,
+) -> Result<V::Output, V> {
+    match (level, Avx2::detect(), Avx512::detect()) {
+        (Level::Avx2, Some(simd), _) => dispatch_field(simd, spec, visitor),
+        (Level::Avx512, _, Some(simd)) => dispatch_field(simd, spec, visitor),
+        _ => Err(visitor),
+    }
+}
+
+fn dispatch_field<S: Simd, V: Visitor>(
+    simd: S,
+    spec: &FieldSpec,
+    visitor: V,
+) -> Result<V::Output, V> {
+    match spec.bits() {
+        ..=31 => Ok(visitor.visit(word::Words::new(simd, spec))),
+        _ if spec.is_goldilocks() => Ok(visitor.visit(goldilocks::Goldilocks(simd))),
+        248..=255 => Ok(visitor.visit(wide::Wide::new(simd, spec))),
+        _ => Err(visitor),
+    }
+}
+
+/// An instruction set. Holding a value of the type proves that the processor has it.
+///
+/// A number in a name is the width of a lane. Arithmetic wraps, and comparisons are unsigned.
+trait Simd: Copy + Send + Sync + 'static {
+    type Register: Copy + Send + Sync;
+
+    /// Runs `work` in a function that may use this instruction set.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+
+    fn splat32(self, value: u32) -> Self::Register;
+    fn add32(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn sub32(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn min32(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn mul32(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn zip32(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
+    fn unzip32(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
+
+    fn splat64(self, value: u64) -> Self::Register;
+    fn add64(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn sub64(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn shl64(self, a: Self::Register, bits: u32) -> Self::Register;
+    fn shr64(self, a: Self::Register, bits: u32) -> Self::Register;
+    fn zip64(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
+    fn unzip64(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
+    /// `value + amount` in the lanes where `less[0] < less[1]`, and `value` in the others.
+    fn add64_where(
+        self,
+        less: [Self::Register; 2],
+        value: Self::Register,
+        amount: u64,
+    ) -> Self::Register;
+
+    fn and(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    fn or(self, a: Self::Register, b: Self::Register) -> Self::Register;
+
+    /// The 64-bit products of the low halves of 64-bit lanes.
+    fn mul_halves(self, a: Self::Register, b: Self::Register) -> Self::Register;
+    /// The high half of each 64-bit lane, in both its halves.
+    fn high_halves(self, a: Self::Register) -> Self::Register;
+    /// 64-bit lanes with the high half of `low` below the high half of `high`.
+    fn join_high_halves(self, low: Self::Register, high: Self::Register) -> Self::Register;
+    /// 64-bit lanes with the low half of `low` below the low half of `high`.
+    fn join_low_halves(self, low: Self::Register, high: Self::Register) -> Self::Register;
+}
+
+/// The items of [`Lanes`](super::Lanes) that only pass a call on to the instruction set.
+macro_rules! forward_to_simd {
+    ($simd:tt $(, $zip:ident, $unzip:ident)?) => {
+        #[inline(always)]
+        fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+            self.$simd.enter(work)
+        }
+        $(
+            #[inline(always)]
+            fn zip(&self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2] {
+                self.$simd.$zip(a, b)
+            }
+
+            #[inline(always)]
+            fn unzip(&self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2] {
+                self.$simd.$unzip(a, b)
+            }
+        )?
+    };
+}
+use forward_to_simd;

@@ -1,0 +1,120 @@
+//! Primes below 2^31, one value to a 32-bit lane. Every result is fully reduced.
+
+use super::{Simd, forward_to_simd};
+use crate::FieldSpec;
+use crate::host::Lanes;
+use crate::host::word::Word;
+
+#[derive(Clone, Copy)]
+pub(super) struct Words<S> {
+    simd: S,
+    word: Word,
+}
+
+/// A plain factor w with floor(w * 2^32 / p), for Shoup's product.
+#[derive(Clone, Copy)]
+pub(super) struct Shoup {
+    factor: u32,
+    quotient: u32,
+}
+
+impl<S: Simd> Words<S> {
+    pub(super) fn new(simd: S, spec: &FieldSpec) -> Self {
+        Self {
+            simd,
+            word: Word::new(spec),
+        }
+    }
+
+    #[inline(always)]
+    fn modulus(&self) -> S::Register {
+        self.simd.splat32(self.word.modulus)
+    }
+
+    /// From [0, 2p) to [0, p): the wrong candidate wraps and is the larger.
+    #[inline(always)]
+    fn reduce(&self, a: S::Register) -> S::Register {
+        self.simd.min32(a, self.simd.sub32(a, self.modulus()))
+    }
+
+    /// From (-p, p) to [0, p).
+    #[inline(always)]
+    fn lift(&self, a: S::Register) -> S::Register {
+        self.simd.min32(a, self.simd.add32(a, self.modulus()))
+    }
+
+    /// The Montgomery product of the even lanes, within (-p, p), in the odd lanes.
+    #[inline(always)]
+    fn mul_even(&self, a: S::Register, b: S::Register) -> S::Register {
+        let s = self.simd;
+        let product = s.mul_halves(a, b);
+        let quotient = s.mul_halves(product, s.splat32(self.word.inverse));
+        s.sub32(product, s.mul_halves(quotient, self.modulus()))
+    }
+}
+
+impl<S: Simd> Lanes for Words<S> {
+    type Vector = S::Register;
+    type Constant = Shoup;
+
+    const LANES: usize = size_of::<S::Register>() / 4;
+    const IS_WORD: bool = true;
+
+    forward_to_simd!(simd, zip32, unzip32);
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        4
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, from: *const u8) -> S::Register {
+        // SAFETY: the caller's promise; any bytes are a register.
+        unsafe { from.cast::<S::Register>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    unsafe fn store(&self, values: S::Register, to: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe { to.cast::<S::Register>().write_unaligned(values) }
+    }
+
+    #[inline(always)]
+    fn add(&self, a: S::Register, b: S::Register) -> S::Register {
+        self.reduce(self.simd.add32(a, b))
+    }
+
+    #[inline(always)]
+    fn sub(&self, a: S::Register, b: S::Register) -> S::Register {
+        self.lift(self.simd.sub32(a, b))
+    }
+
+    #[inline(always)]
+    fn mul(&self, a: S::Register, b: S::Register) -> S::Register {
+        let s = self.simd;
+        let odd = self.mul_even(s.high_halves(a), s.high_halves(b));
+        self.lift(s.join_high_halves(self.mul_even(a, b), odd))
+    }
+
+    fn constant(&self, factor: &[u8]) -> Shoup {
+        // The Montgomery form of w is the remainder of the very division that is wanted.
+        let remainder = self.word.constant(factor);
+        let quotient = remainder.wrapping_neg().wrapping_mul(self.word.inverse);
+        Shoup {
+            factor: self.word.mul(remainder, 1),
+            quotient,
+        }
+    }
+
+    #[inline(always)]
+    fn mul_constant(&self, a: S::Register, constant: &Shoup) -> S::Register {
+        let s = self.simd;
+        let ratio = s.splat32(constant.quotient);
+        let quotient = s.join_high_halves(
+            s.mul_halves(a, ratio),
+            s.mul_halves(s.high_halves(a), ratio),
+        );
+        let product = s.mul32(a, s.splat32(constant.factor));
+        self.reduce(s.sub32(product, s.mul32(quotient, self.modulus())))
+    }
+}

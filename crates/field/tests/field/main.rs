@@ -1,0 +1,4 @@
+//! Fields against big integers and against other libraries.
+
+mod host;
+mod samples;

@@ -1,0 +1,69 @@
+//! Fields and values that the tests share.
+
+use papilio_field::{BigUint, FieldSpec, Form, Scalar, fields};
+
+/// Primes `2^bits - offset` on either side of each boundary between implementations.
+const PRIMES_BELOW_POWERS: [(u32, u32); 12] = [
+    (2, 1),
+    (31, 1),
+    (32, 5),
+    (33, 9),
+    (64, 59),
+    (127, 1),
+    (192, 237),
+    (248, 237),
+    (255, 19),
+    (256, 189),
+    (521, 1),
+    (768, 825),
+];
+
+pub fn below_power(bits: u32, offset: u32) -> Scalar {
+    Scalar::from_biguint((BigUint::from(1u32) << bits) - offset)
+}
+
+/// Every named field and some awkward primes, in both forms.
+pub fn specs() -> Vec<FieldSpec> {
+    let named = fields::names().map(fields::by_name);
+    let others = PRIMES_BELOW_POWERS.map(|(bits, offset)| fields::prime(below_power(bits, offset)));
+    let specs = named
+        .chain(others)
+        .map(|field| field.unwrap().spec().clone());
+    specs
+        .flat_map(|spec| [spec.with_form(Form::Montgomery), spec])
+        .collect()
+}
+
+/// A seeded generator (SplitMix64).
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn word(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// Values of which half are at an edge: near zero, near p, or near a power of two.
+    pub fn scalars(&mut self, spec: &FieldSpec, count: usize) -> Vec<Scalar> {
+        let p = spec.modulus();
+        let mut coefficient = || {
+            let limbs = [0; 13].map(|_| self.word());
+            let value = match self.word() % 6 {
+                0 => BigUint::from(limbs[0] % 2),
+                1 => p - 1u32 - limbs[0] % 2,
+                2 => (BigUint::from(1u32) << (limbs[0] % p.bits())) - limbs[1] % 2,
+                _ => Scalar::from_limbs(&limbs).biguint().clone(),
+            };
+            value % p
+        };
+        let mut scalar =
+            || Scalar::from_biguints((0..spec.degree()).map(|_| coefficient()).collect());
+        (0..count).map(|_| scalar()).collect()
+    }
+}
+
+pub fn encode(spec: &FieldSpec, values: &[Scalar]) -> Vec<u8> {
+    values.iter().flat_map(|value| spec.encode(value)).collect()
+}
