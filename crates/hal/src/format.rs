@@ -333,6 +333,11 @@ impl RawFormat {
         self.codec.is_none()
     }
 
+    /// Whether uploads check their values.
+    pub fn has_check(&self) -> bool {
+        self.check.is_some()
+    }
+
     /// The size of one element on the host.
     pub fn host_bytes(&self) -> usize {
         self.values_per_element * self.value_bytes

@@ -67,3 +67,36 @@ pub fn advise_huge_pages(start: *mut u8, bytes: usize) {
         }
     }
 }
+
+/// The host's memory, or its container's share of it. Linux grants more, then kills the process.
+pub fn total_bytes() -> usize {
+    static TOTAL: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *TOTAL.get_or_init(|| {
+        let limits = [
+            "/sys/fs/cgroup/memory.max",
+            "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+        ];
+        let limits = limits
+            .iter()
+            .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
+        limits
+            .chain(physical_bytes())
+            .min()
+            .unwrap_or(isize::MAX as usize)
+    })
+}
+
+#[cfg(unix)]
+fn physical_bytes() -> Option<usize> {
+    // SAFETY: `sysconf` has no preconditions.
+    let [pages, page_bytes] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    usize::try_from(pages)
+        .ok()?
+        .checked_mul(usize::try_from(page_bytes).ok()?)
+}
+
+#[cfg(not(unix))]
+fn physical_bytes() -> Option<usize> {
+    None
+}

@@ -1,11 +1,49 @@
-//! Devices, buffers, streams and kernels for Papilio.
+//! Devices, buffers, streams and kernels for Papilio. This crate knows no fields and no algorithms.
+//!
+//! A backend implements the unsafe, byte-level traits of [`backend`]. The types at the root sit
+//! above them and validate once. They are cheap to clone, and `Send + Sync`:
+//!
+//! - A [`Device`] owns a memory pool and a cache of compiled [`Kernel`]s.
+//! - A [`Stream`] runs work in order. Work on another stream that touches the same memory waits by
+//!   itself, and a dropped [`Buffer`] is freed only after its last use.
+//! - A [`View`] is a range of a buffer, and a [`Batch`] is a view divided into columns.
 
+pub mod backend;
+mod batch;
+mod buffer;
+mod capabilities;
+mod device;
+mod disk_cache;
 mod error;
+mod event;
 mod format;
 #[doc(hidden)]
 pub mod host_memory;
+mod kernel;
+mod kernel_cache;
+mod native;
+mod pinned;
+mod pool;
+mod region;
+mod schedule;
+mod stream;
+mod transfer;
+mod view;
 
+#[doc(hidden)]
+pub use batch::RawBatch;
+pub use batch::{Batch, Layout};
+pub use buffer::Buffer;
+pub use capabilities::Capabilities;
+pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
 #[doc(hidden)]
 pub use format::RawFormat;
 pub use format::{AsFormat, Codec, ElementType, Format};
+pub use kernel::{Arg, Kernel, KernelSource};
+pub use native::NativeGroup;
+pub use pinned::{Piece, PinnedVec};
+pub use pool::MemoryUsage;
+pub use stream::Stream;
+pub use view::{RawView, View};

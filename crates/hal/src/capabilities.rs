@@ -1,0 +1,29 @@
+//! What algorithms may know about a device.
+
+/// The limits and features of a device. Algorithms read these, never the backend's name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// It runs kernels' native bodies, not their source.
+    pub native: bool,
+    /// It is a graphics processor.
+    pub is_gpu: bool,
+    /// The most threads in a group.
+    pub max_group_size: usize,
+    /// The most local (shared) memory for a group.
+    pub local_bytes: usize,
+    /// Multiprocessors, or host threads.
+    pub compute_units: usize,
+    /// The size of the last-level cache.
+    pub cache_bytes: usize,
+    /// All of its memory.
+    pub memory_bytes: usize,
+    /// The largest single buffer.
+    pub max_buffer_bytes: usize,
+    /// Kernels may hold inline PTX (`HAS_PTX`).
+    pub inline_ptx: bool,
+    /// Kernels may shuffle values among 32 adjacent threads (`HAS_SHUFFLES`).
+    pub shuffles: bool,
+    /// Kernels may use PTX's 8-bit `mma.sync.m16n8k32`.
+    pub matrix_units: bool,
+}

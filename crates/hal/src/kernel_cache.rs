@@ -1,0 +1,111 @@
+//! Finds a kernel in memory, then on disk, and only then compiles it.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use crate::Result;
+use crate::backend::{self, KernelDescription};
+use crate::disk_cache::{DiskCache, digest};
+
+/// Beyond this many kernels the least recently asked for is forgotten. Plans keep their own.
+const MAX_KERNELS: usize = 512;
+
+/// Locked while it is compiled, so that threads that want the same kernel compile it once.
+type Slot = Arc<Mutex<Option<Arc<dyn backend::Kernel>>>>;
+
+pub(crate) struct KernelCache {
+    slots: Mutex<HashMap<String, (Slot, Instant)>>,
+    disk: Option<DiskCache>,
+}
+
+impl KernelCache {
+    pub fn new(disk: Option<DiskCache>) -> Self {
+        Self {
+            slots: Mutex::default(),
+            disk,
+        }
+    }
+
+    pub fn get(
+        &self,
+        device: &dyn backend::Device,
+        description: &KernelDescription,
+    ) -> Result<Arc<dyn backend::Kernel>> {
+        let slot = self.slot(format!(
+            "{}\n{}",
+            description.name,
+            description.full_text("")
+        ));
+        let mut slot = slot.lock();
+        if let Some(kernel) = &*slot {
+            return Ok(kernel.clone());
+        }
+        Ok(slot.insert(self.build(device, description)?.into()).clone())
+    }
+
+    fn slot(&self, key: String) -> Slot {
+        // Declared first, so that a kernel is unloaded only after the lock is released.
+        let _evicted;
+        let mut slots = self.slots.lock();
+        if slots.len() >= MAX_KERNELS && !slots.contains_key(&key) {
+            let oldest = slots
+                .iter()
+                .min_by_key(|(_, (_, used))| *used)
+                .map(|(key, _)| key.clone());
+            _evicted = oldest.and_then(|key| slots.remove(&key));
+        }
+        let (slot, used) = slots
+            .entry(key)
+            .or_insert_with(|| (Slot::default(), Instant::now()));
+        *used = Instant::now();
+        slot.clone()
+    }
+
+    fn build(
+        &self,
+        device: &dyn backend::Device,
+        description: &KernelDescription,
+    ) -> Result<Box<dyn backend::Kernel>> {
+        let (name, text) = (&description.name, description.full_text(device.prelude()));
+        dump(name, &text);
+        let key = format!("{}\n{name}\n{text}", device.compiler());
+        if let Some(binary) = self.disk.as_ref().and_then(|disk| disk.read(&key)) {
+            // SAFETY: the cache returns only what this user stored under the very same key.
+            match unsafe { device.load(description, &binary) } {
+                Ok(kernel) => return Ok(kernel),
+                Err(error) => tracing::debug!(
+                    "compiling {name} again, as its cached binary did not load: {error}"
+                ),
+            }
+        }
+        let start = Instant::now();
+        let kernel = device.compile(description)?;
+        tracing::debug!(
+            "compiled {name} for {} in {:.0?}",
+            device.name(),
+            start.elapsed()
+        );
+        if let Some(disk) = &self.disk {
+            disk.write(&key, || kernel.binary());
+        }
+        Ok(kernel)
+    }
+}
+
+/// Saves a kernel's full source in the folder that `PAPILIO_DUMP_KERNELS` names, if it is set.
+#[doc(hidden)]
+pub fn dump(name: &str, text: &str) {
+    let Some(folder) = std::env::var_os("PAPILIO_DUMP_KERNELS").filter(|folder| !folder.is_empty())
+    else {
+        return;
+    };
+    let path = Path::new(&folder).join(format!("{name}-{:016x}.h", digest(text.as_bytes())));
+    if let Err(error) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, text))
+    {
+        tracing::warn!("cannot write {}: {error}", path.display());
+    }
+}

@@ -1,0 +1,257 @@
+//! Queues of device work: allocation, copies, launches and waits.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::buffer::Allocation;
+use crate::kernel::ArgKind;
+use crate::schedule::Use;
+use crate::{Arg, AsFormat, Buffer, Device, Event, Kernel, RawView, Result, View, backend, bail};
+
+/// The most groups in a launch: the limit of CUDA's grid, applied everywhere so that all agree.
+const MAX_GROUPS: u64 = i32::MAX as u64;
+
+/// A queue whose work runs in order, and may overlap with that of other streams.
+///
+/// Calls return once their work is queued, except those that bring data to the host. Work that
+/// touches the same elements as earlier work on another stream waits for it, unless both only read.
+/// A fault on the device shows at a later call, at the latest in [`Stream::synchronize`].
+#[derive(Clone)]
+pub struct Stream(Arc<Inner>);
+
+struct Inner {
+    backend: Arc<dyn backend::Stream>,
+    device: Device,
+    lane: usize,
+    adopted: bool,
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        let schedule = &self.device.shared.schedule;
+        if !self.adopted {
+            return schedule.release_lane(self.lane);
+        }
+        if let Err(error) = self.backend.synchronize() {
+            tracing::debug!("giving back the stream of a failed device: {error}");
+        }
+        schedule.remove_lane(self.lane);
+    }
+}
+
+impl Stream {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        let shared = &device.shared;
+        let (lane, backend) = match shared.schedule.reuse_lane() {
+            Some(idle) => idle,
+            None => {
+                let backend = Arc::<dyn backend::Stream>::from(shared.backend.create_stream()?);
+                (shared.schedule.add_lane(backend.clone()), backend)
+            }
+        };
+        Ok(Self(Arc::new(Inner {
+            backend,
+            device: device.clone(),
+            lane,
+            adopted: false,
+        })))
+    }
+
+    /// Wraps a stream that the device did not make. Dropping the last clone waits for its work.
+    ///
+    /// # Safety
+    /// `stream` is of this device's backend, and works on this device's buffers.
+    pub unsafe fn from_backend(device: &Device, stream: Box<dyn backend::Stream>) -> Self {
+        let backend = Arc::<dyn backend::Stream>::from(stream);
+        let lane = device.shared.schedule.add_lane(backend.clone());
+        Self(Arc::new(Inner {
+            backend,
+            device: device.clone(),
+            lane,
+            adopted: true,
+        }))
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// The backend's stream under this one.
+    pub fn backend(&self) -> &dyn backend::Stream {
+        &*self.0.backend
+    }
+
+    /// Allocates `len` elements whose bytes are all zero.
+    pub fn zeroed<T>(&self, format: &impl AsFormat<T>, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: it is filled before anyone else sees it.
+        let buffer = unsafe { self.uninit(format, len)? };
+        self.zero_raw(buffer.raw())?;
+        Ok(buffer)
+    }
+
+    /// Allocates `len` elements without setting them.
+    ///
+    /// # Safety
+    /// Each element is written before it is read.
+    pub unsafe fn uninit<T>(&self, format: &impl AsFormat<T>, len: usize) -> Result<Buffer<T>> {
+        let format = format.format();
+        Ok(Buffer::new(
+            Allocation::on_device(self.device(), self.0.lane, format.element_type(), len)?,
+            format,
+        ))
+    }
+
+    /// Sets every byte of a view to zero.
+    pub fn zero<'a, T: 'a>(&self, view: impl Into<View<'a, T>>) -> Result<()> {
+        self.zero_raw(view.into().raw())
+    }
+
+    /// The untyped form of [`Stream::zero`].
+    #[doc(hidden)]
+    pub fn zero_raw(&self, view: RawView<'_>) -> Result<()> {
+        self.device().expect_owns("buffer", view.device())?;
+        if view.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: the view is a range of this device's memory, which the schedule keeps alive.
+        self.submit(&[view.used(true)], &mut || unsafe {
+            self.backend().zero(view.span())
+        })
+    }
+
+    /// Copies between two views of the same length, which are the same or do not overlap.
+    pub fn copy<'a, 'b, T: 'a + 'b>(
+        &self,
+        from: impl Into<View<'a, T>>,
+        to: impl Into<View<'b, T>>,
+    ) -> Result<()> {
+        self.copy_raw(from.into().raw(), to.into().raw())
+    }
+
+    /// The untyped form of [`Stream::copy`].
+    #[doc(hidden)]
+    pub fn copy_raw(&self, from: RawView<'_>, to: RawView<'_>) -> Result<()> {
+        self.device().expect_owns("buffer", from.device())?;
+        to.expect(self.device(), from.element_type())?;
+        expect_same_length(from.len(), to.len())?;
+        if from.is_empty() || from.same_as(&to) {
+            return Ok(());
+        }
+        if from.overlaps(&to) {
+            bail!(Overlap, "the source and the destination of a copy overlap");
+        }
+        // SAFETY: both are ranges of this device's memory, of one length and apart.
+        self.submit(&[from.used(false), to.used(true)], &mut || unsafe {
+            self.backend().copy(from.span(), to.span())
+        })
+    }
+
+    /// Runs `groups` groups of a kernel, at most 2^31 - 1. No groups do nothing.
+    ///
+    /// # Safety
+    /// `args` match the kernel's parameters in number, order and size. With them the kernel stays
+    /// inside its views, writes only those passed with [`Arg::write`], and has no data race.
+    pub unsafe fn launch(&self, kernel: &Kernel, groups: u64, args: &[Arg<'_>]) -> Result<()> {
+        self.device().expect_owns("kernel", kernel.device())?;
+        if groups > MAX_GROUPS {
+            bail!(
+                InvalidLength,
+                "kernel {} cannot run {groups} groups: the most is {MAX_GROUPS}",
+                kernel.name()
+            );
+        }
+        let mut uses = SmallVec::<[Use<'_>; 16]>::new();
+        let mut lowered = SmallVec::<[backend::Arg<'_>; 24]>::new();
+        for arg in args {
+            lowered.push(match arg.0 {
+                ArgKind::Value(bytes) => backend::Arg::Value(bytes),
+                ArgKind::View { view, writes } => {
+                    self.device().expect_owns("buffer", view.device())?;
+                    uses.push(view.used(writes));
+                    if writes {
+                        backend::Arg::Write(view.span())
+                    } else {
+                        backend::Arg::Read(view.span())
+                    }
+                }
+            });
+        }
+        if groups == 0 {
+            return Ok(());
+        }
+        // SAFETY: kernel and views are this device's; the rest is the caller's promise.
+        self.submit(&uses, &mut || unsafe {
+            self.backend().launch(kernel.backend(), groups, &lowered)
+        })
+        .map_err(|error| error.context(format_args!("kernel {}", kernel.name())))
+    }
+
+    /// Orders this stream as if it wrote `view` now, without changing any data.
+    ///
+    /// Call it before and after queueing work of your own through the raw handles: that work then
+    /// follows earlier uses on other streams, and later uses and the freeing of the buffer follow it.
+    pub fn touch<'a>(&self, view: impl Into<RawView<'a>>) -> Result<()> {
+        let view = view.into();
+        self.device().expect_owns("buffer", view.device())?;
+        self.submit(&[view.used(true)], &mut || Ok(()))
+    }
+
+    /// Marks the end of the work queued so far.
+    pub fn record(&self) -> Result<Event> {
+        let (ticket, backend) = self
+            .device()
+            .shared
+            .schedule
+            .record(self.0.lane, self.backend())?;
+        Ok(Event {
+            backend,
+            ticket,
+            device: self.device().clone(),
+        })
+    }
+
+    /// Makes later work on this stream wait for an event of the same device.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        self.device().expect_owns("event", &event.device)?;
+        self.backend().wait(&*event.backend)
+    }
+
+    /// Blocks until the work queued so far has run.
+    pub fn synchronize(&self) -> Result<()> {
+        let schedule = &self.device().shared.schedule;
+        let ticket = schedule.ticket(self.0.lane);
+        self.backend().synchronize()?;
+        schedule.complete(ticket);
+        Ok(())
+    }
+
+    pub(crate) fn submit(
+        &self,
+        uses: &[Use<'_>],
+        operation: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        let shared = &self.device().shared;
+        if shared.synchronous {
+            return operation();
+        }
+        shared
+            .schedule
+            .submit(self.0.lane, self.backend(), uses, operation)
+    }
+}
+
+pub(crate) fn expect_same_length(from: usize, to: usize) -> Result<()> {
+    if from != to {
+        bail!(InvalidLength, "cannot copy {from} elements into {to}");
+    }
+    Ok(())
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream({} on {})", self.0.lane, self.device())
+    }
+}
