@@ -1,0 +1,91 @@
+//! Products by a factor that has been prepared in advance.
+
+use num_bigint::BigUint;
+
+use crate::chain::Chain;
+use crate::modular::{Modulus, power_of_word};
+use crate::number::Number;
+
+/// How a factor w is stored so that multiplying by it needs few Montgomery steps.
+///
+/// The other operand x is cut into parts `x_j` of `L` words, and w is stored once for each part, as
+/// `W_j = w * 2^(32 (L j + s)) mod p`. The sum of `x_j * W_j` is congruent to `x * w * 2^(32 s)` but
+/// only `L` words longer than p, so `s = L + 1` steps bring it to just above p, where a full
+/// Montgomery product takes one step for every word. For eight words:
+///
+/// | Parts | Bytes | Wide multiplies |
+/// |---|---|---|
+/// | 1 (Montgomery's product) | 32 | 128 |
+/// | 2 | 64 | 104 |
+/// | 4 | 128 | 88 |
+/// | 8 | 256 | 80 |
+///
+/// Two parts cost what Shoup's product does, but need no spare bit and gain from a sparse modulus.
+/// The result has the form of x, plain or Montgomery.
+#[derive(Clone, Debug)]
+pub struct FactorForm {
+    modulus: Modulus,
+    part_words: usize,
+    steps: usize,
+}
+
+impl FactorForm {
+    /// The form with at most `parts` parts.
+    pub fn new(modulus: &Modulus, parts: usize) -> FactorForm {
+        let words = modulus.words();
+        let part_words = words.div_ceil(parts);
+        // Short moduli gain nothing from being cut.
+        let (part_words, steps) = if part_words + 1 < words {
+            (part_words, part_words + 1)
+        } else {
+            (words, words)
+        };
+        FactorForm {
+            modulus: modulus.clone(),
+            part_words,
+            steps,
+        }
+    }
+
+    /// How many residues a stored factor consists of.
+    pub fn parts(&self) -> usize {
+        self.modulus.words().div_ceil(self.part_words)
+    }
+
+    /// The residues that stand for the plain value `factor`.
+    pub fn prepare(&self, factor: &BigUint) -> Vec<BigUint> {
+        let part = |index| {
+            (factor << (32 * (self.part_words * index + self.steps))) % self.modulus.value()
+        };
+        (0..self.parts()).map(part).collect()
+    }
+
+    /// Declares the next inputs as a stored factor.
+    pub fn input(&self, chain: &mut Chain) -> Vec<Number> {
+        (0..self.parts())
+            .map(|_| self.modulus.input(chain, 1))
+            .collect()
+    }
+
+    /// A factor known when the code is generated.
+    pub fn constant(&self, factor: &BigUint) -> Vec<Number> {
+        self.prepare(factor).iter().map(Number::constant).collect()
+    }
+
+    /// A number congruent to `x * factor` and below 2p, for any `x` that fits the modulus's words.
+    pub fn product(&self, chain: &mut Chain, x: &Number, factor: &[Number]) -> Number {
+        let words = x.padded(self.modulus.words());
+        let terms: Vec<_> = words.chunks(self.part_words).zip(factor).collect();
+        let max = terms
+            .iter()
+            .map(|(part, number)| (power_of_word(part.len()) - 1u32) * number.max())
+            .sum();
+        self.modulus.sum_of_products(
+            chain,
+            &terms,
+            &Number::constant(&BigUint::ZERO),
+            self.steps,
+            max,
+        )
+    }
+}

@@ -1,0 +1,216 @@
+//! Carry chains, run in the host model of PTX.
+
+use num_bigint::BigUint;
+use papilio_codegen::chain::{Carry, Chain, Routine};
+use papilio_codegen::{FactorForm, Modulus, Number};
+use papilio_field::fields;
+
+use crate::samples::Samples;
+
+fn one() -> BigUint {
+    BigUint::from(1u32)
+}
+
+/// The named 256-bit primes, and odd numbers of each length with 0, 1, 2, 31 and 33 spare bits.
+fn moduli() -> Vec<Modulus> {
+    let named = [
+        fields::bn254(),
+        fields::bls12_381(),
+        fields::bls12_377(),
+        fields::pallas(),
+    ];
+    let mut moduli: Vec<_> = named
+        .iter()
+        .map(|field| Modulus::new(field.modulus(), 8))
+        .collect();
+    let mut samples = Samples::new(1);
+    for words in [1, 2, 4, 6, 8, 12, 24] {
+        for bits in [0, 1, 2, 31, 33].map(|spare| (32 * words as usize).saturating_sub(spare)) {
+            if bits >= 32 {
+                let top = one() << (bits - 1);
+                let values = [
+                    &top * 2u32 - 1u32,
+                    &top + 1u32,
+                    samples.below(&top) | &top | one(),
+                ];
+                moduli.extend(
+                    values
+                        .iter()
+                        .map(|value| Modulus::new(value, words as usize)),
+                );
+            }
+        }
+    }
+    moduli
+}
+
+/// A routine on operands that are each below their limit.
+struct Function {
+    routine: Routine,
+    words: usize,
+    max: BigUint,
+}
+
+impl Function {
+    fn new(
+        modulus: &Modulus,
+        limits: &[&BigUint],
+        body: impl Fn(&mut Chain, &[Number]) -> Number,
+    ) -> Function {
+        let mut chain = Chain::default();
+        let words = modulus.words();
+        let inputs: Vec<_> = limits
+            .iter()
+            .map(|&limit| Number::input(&mut chain, words, &(limit - 1u32)))
+            .collect();
+        let result = body(&mut chain, &inputs);
+        Function {
+            routine: chain.finish(&result.padded(words + 1)),
+            words,
+            max: result.max().clone(),
+        }
+    }
+
+    fn call(&self, operands: &[&BigUint]) -> BigUint {
+        let words = |value: &&BigUint| {
+            value
+                .iter_u32_digits()
+                .chain(std::iter::repeat(0))
+                .take(self.words)
+                .collect::<Vec<_>>()
+        };
+        let result = BigUint::new(
+            self.routine
+                .evaluate(&operands.iter().flat_map(words).collect::<Vec<_>>()),
+        );
+        assert!(
+            result <= self.max,
+            "{result:#x} is over its bound {:#x}",
+            self.max
+        );
+        result
+    }
+}
+
+fn check_binary(
+    operation: fn(&Modulus, &mut Chain, &Number, &Number) -> Number,
+    holds: impl Fn(&Modulus, &BigUint, &BigUint, BigUint) -> bool,
+) {
+    let mut samples = Samples::new(2);
+    for modulus in moduli() {
+        let p = modulus.value();
+        let function = Function::new(&modulus, &[p, p], |chain, x| {
+            let result = operation(&modulus, chain, &x[0], &x[1]);
+            assert!(result.max() < &(p * 2u32));
+            modulus.reduce(chain, &result)
+        });
+        assert!(&function.max < p);
+        for _ in 0..200 {
+            let (a, b) = (samples.below(p), samples.below(p));
+            assert!(
+                holds(&modulus, &a, &b, function.call(&[&a, &b])),
+                "{a:#x} and {b:#x} modulo {p:#x}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sums_and_differences() {
+    check_binary(Modulus::add, |m, a, b, sum| sum == (a + b) % m.value());
+    for sub in [Modulus::sub, Modulus::unreduced_sub] {
+        check_binary(sub, |m, a, b, difference| {
+            (difference + b) % m.value() == *a
+        });
+    }
+}
+
+#[test]
+fn montgomery_products() {
+    check_binary(Modulus::montgomery_product, |m, a, b, product| {
+        (product << (32 * m.words())) % m.value() == a * b % m.value()
+    });
+}
+
+#[test]
+fn plain_products() {
+    check_binary(Modulus::plain_product, |m, a, b, product| {
+        product == a * b % m.value()
+    });
+}
+
+#[test]
+fn products_by_a_prepared_factor_take_unreduced_operands() {
+    let mut samples = Samples::new(3);
+    for modulus in moduli() {
+        let (p, radix) = (modulus.value(), one() << (32 * modulus.words()));
+        for parts in [1, 2, 3, 4, modulus.words()] {
+            let form = FactorForm::new(&modulus, parts);
+            let limits = [vec![&radix], vec![p; form.parts()]].concat();
+            let variable = Function::new(&modulus, &limits, |chain, x| {
+                form.product(chain, &x[0], &x[1..])
+            });
+            let fixed = samples.below(p);
+            let constant = Function::new(&modulus, &[&radix], |chain, x| {
+                form.product(chain, &x[0], &form.constant(&fixed))
+            });
+            assert!(variable.max < p * 2u32 && constant.max < p * 2u32);
+            for _ in 0..40 {
+                let (x, factor) = (samples.below(&radix), samples.below(p));
+                let prepared = form.prepare(&factor);
+                let operands: Vec<_> = std::iter::once(&x).chain(&prepared).collect();
+                assert_eq!(
+                    variable.call(&operands) % p,
+                    &x * &factor % p,
+                    "{parts} parts modulo {p:#x}"
+                );
+                assert_eq!(
+                    constant.call(&[&x]) % p,
+                    &x * &fixed % p,
+                    "{parts} parts modulo {p:#x}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn reduction_stops_at_the_multiple_asked_for() {
+    let mut samples = Samples::new(4);
+    let modulus = Modulus::new(fields::bls12_377().modulus(), 8);
+    let p = modulus.value();
+    for (from, to) in [(2u32, 1), (3, 1), (4, 2), (5, 2), (7, 3), (13, 1)] {
+        let function = Function::new(&modulus, &[&(p * from)], |chain, x| {
+            modulus.reduce_below(chain, &x[0], to)
+        });
+        assert!(function.max < p * to);
+        for multiple in (0..from).cycle().take(300) {
+            let rest = samples.below(p);
+            assert_eq!(function.call(&[&(p * multiple + &rest)]) % p, rest);
+        }
+    }
+}
+
+#[test]
+fn bn254_products_take_the_documented_number_of_multiplies() {
+    let modulus = Modulus::new(fields::bn254().modulus(), 8);
+    let p = modulus.value();
+    for (parts, multiplies) in [(1, 128), (2, 104), (4, 88), (8, 80)] {
+        let form = FactorForm::new(&modulus, parts);
+        let function = Function::new(&modulus, &vec![p; parts + 1], |chain, x| {
+            form.product(chain, &x[0], &x[1..])
+        });
+        assert_eq!(function.routine.wide_multiplies(), multiplies);
+    }
+}
+
+#[test]
+#[should_panic(expected = "a carry is overwritten")]
+fn interleaved_carries_are_refused() {
+    let mut chain = Chain::default();
+    let x = chain.input(u32::MAX);
+    let (_, first) = chain.add(x, x, Carry::default());
+    let (_, second) = chain.add(x, x, Carry::default());
+    let outputs = [chain.add(x, x, second).0, chain.add(x, x, first).0];
+    chain.finish(&outputs);
+}

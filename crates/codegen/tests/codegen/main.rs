@@ -1,0 +1,4 @@
+//! Generated arithmetic against big integers: in the host model of PTX, and on devices.
+
+mod chains;
+mod samples;
