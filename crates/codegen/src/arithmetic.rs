@@ -32,7 +32,7 @@ pub fn arithmetic(field: &FieldSpec, capabilities: &Capabilities) -> String {
     let radix = scaled(&BigUint::from(1u32));
     let is_montgomery = field.form() == Form::Montgomery;
 
-    let mut source = format!("// {field}\n");
+    let mut source = format!("// Arithmetic modulo {prime:#x}.\n");
     let mut define = |name: &str, value: String| source += &format!("#define {name} {value}\n");
     define("BASE_IS_MONTGOMERY", u8::from(is_montgomery).to_string());
     define("ELEM_DEGREE", field.degree().to_string());

@@ -60,6 +60,11 @@ impl FactorForm {
         (0..self.parts()).map(part).collect()
     }
 
+    /// Each part of a stored factor is the one before it times this, modulo p.
+    pub fn part_ratio(&self) -> BigUint {
+        power_of_word(self.part_words) % self.modulus.value()
+    }
+
     /// Declares the next inputs as a stored factor.
     pub fn input(&self, chain: &mut Chain) -> Vec<Number> {
         (0..self.parts())
