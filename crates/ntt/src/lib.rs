@@ -1,1 +1,20 @@
 //! Number-theoretic transforms and low-degree extension for Papilio.
+//!
+//! [`Ntt`] and [`Lde`] are plans: build one for a field, a length and a device, then run it on any
+//! number of batches, from any number of threads.
+
+mod lde;
+mod narrow;
+mod native;
+mod ntt;
+mod options;
+mod plan;
+mod tiled;
+mod transform;
+mod wide;
+
+pub use lde::{Lde, LdeBuilder};
+pub use ntt::{Ntt, NttBuilder};
+pub use options::{Basis, Direction, Order};
+#[doc(hidden)]
+pub use {plan::Plan, transform::Transform};

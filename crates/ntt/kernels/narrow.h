@@ -1,0 +1,127 @@
+// One pass over a field whose values fit a machine word.
+//
+// A group holds a tile of 2^LANE_BITS instances (its *lanes*) of 2^STAGES slots, and each thread
+// ELEMENTS of those values. The pass goes in *steps*. In each, a thread holds other values: those of
+// whole butterflies if the step does a round, or those that make a load or a store contiguous.
+// Between steps they move through local memory, where each value has one *cell* throughout.
+//
+// src/narrow/tile.rs decides who holds what, and src/narrow/source.rs prints it: a value's lane is
+// thread_lane(step, thread) + register_lane(step, i), and likewise its slot and its cell.
+// The field's own file gives `word`, an unreduced `lazy`, and the arithmetic on them.
+
+#define FOR_REGISTERS(i) UNROLL for (u32 i = 0; i < ELEMENTS; i++)
+
+// Table rows are cut into chunks of 16 bytes, and 32 rows are interleaved chunk by chunk. So threads
+// with adjacent rows read adjacent chunks, and the chunks of one row are at constant distances.
+#define CHUNK_WORDS (16 / (u32)sizeof(word))
+#define INTERLEAVED_ROWS 32
+
+INLINE GLOBAL const u32x4* row_start(GLOBAL const u32x4* table, u32 radix_bits, u32 row) {
+    u32 chunks = ((1u << radix_bits) + CHUNK_WORDS - 1) / CHUNK_WORDS;
+    u32 within = row % INTERLEAVED_ROWS;
+    return table + ((row - within) * chunks + within);
+}
+
+INLINE void read_row(word* entries, GLOBAL const u32x4* row, u32 radix_bits) {
+    UNROLL for (u32 chunk = 0; chunk < (ELEMENTS + CHUNK_WORDS - 1) / CHUNK_WORDS; chunk++) {
+        if (chunk * CHUNK_WORDS < 1u << radix_bits) {
+            unpack_chunk(entries + chunk * CHUNK_WORDS, LOAD_CONSTANT(row + chunk * INTERLEAVED_ROWS));
+        }
+    }
+}
+
+INLINE u64 instance_number(u32 step, u32 i) {
+    return ((u64)GROUP_ID << LANE_BITS) + thread_lane(step, THREAD_ID) + register_lane(step, i);
+}
+
+INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
+    return instance_of(pass, instance_number(step, i), ROW_MAJOR, LOG_DEGREE);
+}
+
+INLINE bool is_present(Pass pass, u32 step, u32 i) {
+    return !LAST_GROUP_IS_PARTIAL || instance_number(step, i) < pass.instances;
+}
+
+// Where a thread's first value of the same lane as value i is.
+INLINE u64 thread_offset(Pass pass, Side side, u32 step, u32 i) {
+    u32 distance = slot_distance(side.reversed, STAGES, thread_slot(step, THREAD_ID));
+    return instance_offset(side, side.reversed, pass.log_length, instance_at(pass, step, i)) + distance * side.slot_stride;
+}
+
+INLINE u64 register_offset(Side side, u32 step, u32 i) {
+    return slot_distance(side.reversed, STAGES, register_slot(step, i)) * side.slot_stride;
+}
+
+INLINE void load(word* x, GLOBAL const word* input, Pass pass) {
+    FOR_REGISTERS(i) {
+        GLOBAL const word* first = input + thread_offset(pass, pass.input, 0, i);
+        x[i] = is_present(pass, 0, i) ? first[register_offset(pass.input, 0, i)] : 0;
+    }
+}
+
+INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
+    FOR_REGISTERS(i) {
+        GLOBAL word* first = output + thread_offset(pass, pass.output, LAST_STEP, i);
+        if (is_present(pass, LAST_STEP, i)) first[register_offset(pass.output, LAST_STEP, i)] = IS_LAST ? reduced(x[i]) : x[i];
+    }
+}
+
+// A thread overwrites only the cells that it read itself, so one barrier is enough.
+INLINE void exchange(word* x, LOCAL word* tile, u32 step, bool within_warp) {
+    FOR_REGISTERS(i) tile[thread_cell(step - 1, THREAD_ID) + register_cell(step - 1, i)] = x[i];
+    if (within_warp) {
+        WARP_BARRIER();
+    } else {
+        BARRIER();
+    }
+    FOR_REGISTERS(i) x[i] = tile[thread_cell(step, THREAD_ID) + register_cell(step, i)];
+}
+
+// The registers of a butterfly are adjacent. A round of less than full radix has several butterflies.
+INLINE void do_round(word* x, GLOBAL const u32x4* tables, Pass pass, Round round, u32 step, u32 radix_bits, u32 twiddles) {
+    u32 radix = 1u << radix_bits;
+    FOR_REGISTERS(first) {
+        if (first % radix != 0) continue;
+        word factors[ELEMENTS + CHUNK_WORDS];
+        if (twiddles != TWIDDLE_NONE) {
+            u32 slot = thread_slot(step, THREAD_ID) + register_slot(step, first);
+            u32 address = (u32)instance_at(pass, step, first).address | (u32)((u64)slot << pass.low_bits);
+            read_row(factors, row_start(tables + round.table, radix_bits, table_row(round, address)), radix_bits);
+        }
+        lazy values[ELEMENTS];
+        FOR_REGISTERS(digit) {
+            if (digit >= radix) continue;
+            // Only the very first round has no twiddles, and it alone reads the caller's values.
+            if (twiddles == TWIDDLE_NONE) values[digit] = lazy_input(x[first + digit]);
+            else if (twiddles == TWIDDLE_ALL_BUT_FIRST && digit == 0) values[digit] = lazy_word(x[first]);
+            else values[digit] = lazy_product(x[first + digit], factors[digit]);
+        }
+        dft(values, radix_bits);
+        FOR_REGISTERS(digit) if (digit < radix) x[first + digit] = folded(values[digit]);
+    }
+}
+
+INLINE void shift_output(word* x, GLOBAL const u32x4* row, u32 radix_bits) {
+    word factors[ELEMENTS + CHUNK_WORDS];
+    read_row(factors, row, radix_bits);
+    FOR_REGISTERS(i) {
+        u32 output = slot_distance(1, radix_bits, i % (1u << radix_bits));
+        if (output != 0) x[i] = word_product(x[i], factors[output]);
+    }
+}
+
+#define EXCHANGE(step, within_warp) exchange(x, tile, step, within_warp);
+#define ROUND(step, number, radix_bits, twiddles) do_round(x, tables, pass, pass.rounds[number], step, radix_bits, twiddles);
+#define SHIFT_OUTPUT(radix_bits) shift_output(x, tables + pass.output_factors, radix_bits);
+
+KERNEL void narrow_pass(VIEW(const word, input), VIEW(word, output), VIEW(const u32x4, tables), Pass arguments) {
+    OPEN(input);
+    OPEN(output);
+    OPEN(tables);
+    LOCAL_MEMORY(word, tile);
+    Pass pass = with_constants(arguments);
+    word x[ELEMENTS];
+    load(x, input, pass);
+    STEPS
+    store(x, output, pass);
+}

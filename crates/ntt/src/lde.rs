@@ -1,0 +1,242 @@
+//! Low-degree extension.
+
+use std::fmt;
+
+use papilio_field::{Field, Scalar};
+use papilio_hal::{AsFormat, Batch, Buffer, Device, Error, ErrorKind, Layout, RawBatch, Result, Stream};
+
+use crate::options::{Basis, Direction, Order};
+use crate::plan::Plan;
+use crate::transform::Transform;
+
+/// A plan that evaluates polynomials of n coefficients on `shift * w^k`, for a root w of order
+/// `n * blowup`.
+///
+/// The output order is over all `n * blowup` points, so bit-reversed output holds the cosets one
+/// after another, block j being coset bitrev(j). For one coset alone, see
+/// [`NttBuilder::coset`](crate::NttBuilder::coset).
+///
+/// A plan is cheap to clone and may run on many streams and threads at once.
+pub struct Lde<T> {
+    field: Field<T>,
+    interpolation: Option<Plan>,
+    extension: Plan,
+}
+
+/// The options of an [`Lde`]. They are checked by [`build`](Self::build).
+pub struct LdeBuilder<T> {
+    field: Field<T>,
+    options: Options,
+}
+
+#[derive(Clone, Debug)]
+struct Options {
+    log_length: u32,
+    blowup: usize,
+    basis: Basis,
+    input_order: Order,
+    output_order: Order,
+    root: Option<Scalar>,
+    shift: Scalar,
+    layout: Layout,
+}
+
+impl<T> Lde<T> {
+    /// An extension of 2^`log_length` coefficients by 2, in natural order and with no shift, until
+    /// the builder says otherwise.
+    pub fn builder(field: &Field<T>, log_length: u32) -> LdeBuilder<T> {
+        let options = Options {
+            log_length,
+            blowup: 2,
+            basis: Basis::Coefficients,
+            input_order: Order::Natural,
+            output_order: Order::Natural,
+            root: None,
+            shift: Scalar::one(),
+            layout: Layout::ColumnMajor,
+        };
+        LdeBuilder { field: field.clone(), options }
+    }
+
+    /// Queues the extension of every column of `input` into a new, dense buffer of the same layout.
+    pub fn run<'a>(&self, stream: &Stream, input: impl Into<Batch<'a, T>>) -> Result<Buffer<T>>
+    where
+        T: 'a,
+    {
+        let input = input.into().raw();
+        self.extension.allocating(stream, self.field.format(), &input, |output| self.queue(stream, input, output.raw()))
+    }
+
+    /// Queues the extension of every column of `input` into `output`, which may have another layout
+    /// and must share no element with it. From evaluations it borrows as much device memory as the
+    /// input takes.
+    pub fn run_into<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl Into<Batch<'a, T>>,
+        output: impl Into<Batch<'b, T>>,
+    ) -> Result<()>
+    where
+        T: 'a + 'b,
+    {
+        self.queue(stream, input.into().raw(), output.into().raw())
+    }
+
+    fn queue(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>) -> Result<()> {
+        let Some(interpolation) = &self.interpolation else {
+            return self.extension.run(stream, input, output);
+        };
+        self.extension.check(stream, &input, &output)?;
+        let scratch = interpolation.allocating(stream, self.field.format(), &input, |coefficients| {
+            interpolation.run(stream, input, coefficients.raw())?;
+            self.extension.run(stream, coefficients.raw(), output)
+        });
+        scratch.map(drop)
+    }
+
+    /// The field of the data.
+    pub fn field(&self) -> &Field<T> {
+        &self.field
+    }
+
+    /// The device that the plan runs on.
+    pub fn device(&self) -> &Device {
+        self.extension.device()
+    }
+
+    /// The elements in a column of the input.
+    pub fn input_length(&self) -> usize {
+        1 << self.extension.transform().log_input_length()
+    }
+
+    /// The elements in a column of the output.
+    pub fn output_length(&self) -> usize {
+        1 << self.extension.transform().log_length
+    }
+
+    /// The device memory that the plan's tables take.
+    pub fn table_bytes(&self) -> usize {
+        self.extension.table_bytes() + self.interpolation.as_ref().map_or(0, Plan::table_bytes)
+    }
+
+    /// One line on the passes that the plan makes, for people. Its wording may change.
+    pub fn describe(&self) -> String {
+        match &self.interpolation {
+            Some(interpolation) => format!("{interpolation}; then {}", self.extension),
+            None => self.extension.to_string(),
+        }
+    }
+}
+
+impl<T> LdeBuilder<T> {
+    /// How many times longer the output is than the input: a power of two.
+    #[must_use]
+    pub fn blowup(mut self, blowup: usize) -> Self {
+        self.options.blowup = blowup;
+        self
+    }
+
+    /// Whether the input is coefficients or evaluations.
+    #[must_use]
+    pub fn input(mut self, basis: Basis) -> Self {
+        self.options.basis = basis;
+        self
+    }
+
+    /// The order that the input is in.
+    #[must_use]
+    pub fn input_order(mut self, order: Order) -> Self {
+        self.options.input_order = order;
+        self
+    }
+
+    /// The order to leave the output in.
+    #[must_use]
+    pub fn output_order(mut self, order: Order) -> Self {
+        self.options.output_order = order;
+        self
+    }
+
+    /// The output is on `shift * w^k`.
+    #[must_use]
+    pub fn shift(mut self, shift: impl Into<Scalar>) -> Self {
+        self.options.shift = shift.into();
+        self
+    }
+
+    /// The root w in place of the field's own. Its order must be the output's length. Evaluations
+    /// in the input are then on the powers of `w^blowup`.
+    #[must_use]
+    pub fn root(mut self, root: impl Into<Scalar>) -> Self {
+        self.options.root = Some(root.into());
+        self
+    }
+
+    /// The layout that [`build`](Self::build) compiles kernels for, column-major by default. A plan
+    /// takes any layout, and compiles what it lacks on the first run that needs it.
+    #[must_use]
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.options.layout = layout;
+        self
+    }
+
+    /// Checks the options, builds the tables and compiles the kernels.
+    pub fn build(&self, device: &Device) -> Result<Lde<T>> {
+        let (interpolation, extension) = self.transforms()?;
+        let layout = self.options.layout;
+        let plan = |transform: Transform| Plan::new(device, transform, layout);
+        let (interpolation, extension) = rayon::join(|| interpolation.map(plan).transpose(), || plan(extension));
+        Ok(Lde { field: self.field.clone(), interpolation: interpolation?, extension: extension? })
+    }
+
+    #[doc(hidden)]
+    pub fn field(&self) -> &Field<T> {
+        &self.field
+    }
+
+    /// The inverse transform that evaluations need first, and the extension of the coefficients.
+    #[doc(hidden)]
+    pub fn transforms(&self) -> Result<(Option<Transform>, Transform)> {
+        let Options { log_length, blowup, basis, input_order, output_order, root, shift, .. } = &self.options;
+        if !blowup.is_power_of_two() {
+            return Err(Error::new(ErrorKind::InvalidLength, format!("the blowup {blowup} is not a power of two")));
+        }
+        let log_blowup = blowup.ilog2();
+        let log_output = log_length.saturating_add(log_blowup);
+        let forward = Transform::new(&self.field, log_output, Direction::Forward, root.as_ref(), shift)?;
+        let extension = Transform { log_blowup, input_order: *input_order, output_order: *output_order, ..forward };
+        if *basis == Basis::Coefficients {
+            return Ok((None, extension));
+        }
+        // An extension is fastest when it flips the order, and it has the more data of the two.
+        let between = output_order.flipped();
+        let root = extension.root_of_order(*log_length);
+        let inverse = Transform::new(&self.field, *log_length, Direction::Inverse, Some(&root), &Scalar::one())?;
+        let interpolation = Transform { input_order: *input_order, output_order: between, ..inverse };
+        Ok((Some(interpolation), Transform { input_order: between, ..extension }))
+    }
+}
+
+impl<T> Clone for Lde<T> {
+    fn clone(&self) -> Self {
+        Lde { field: self.field.clone(), interpolation: self.interpolation.clone(), extension: self.extension.clone() }
+    }
+}
+
+impl<T> Clone for LdeBuilder<T> {
+    fn clone(&self) -> Self {
+        LdeBuilder { field: self.field.clone(), options: self.options.clone() }
+    }
+}
+
+impl<T> fmt::Debug for Lde<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Lde({})", self.describe())
+    }
+}
+
+impl<T> fmt::Debug for LdeBuilder<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("LdeBuilder").field("field", &self.field).field("options", &self.options).finish()
+    }
+}

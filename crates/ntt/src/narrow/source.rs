@@ -1,0 +1,129 @@
+//! Prints the constants that `kernels/narrow.h` is written against.
+
+use std::fmt::Write;
+
+use papilio_hal::{KernelSource, Layout};
+
+use super::Narrow;
+use super::tile::{self, Step, TileSize};
+use crate::tiled::PASS_SOURCE;
+use crate::tiled::family::{Layouts, PassKernel};
+use crate::tiled::recipe::Pass;
+use crate::transform::Transform;
+
+const SOURCE: &str = include_str!("../../kernels/narrow.h");
+
+pub(super) fn kernel(family: &Narrow, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel {
+    let (input, output) = family.placements(pass, layouts);
+    let size = family.tile_size(pass.stages(), [input, output]);
+    let steps = tile::steps(pass, size, input, output);
+    let cells = tile::cell_weights(&steps, size, family.word_bytes(), family.local_bytes);
+    let text = [
+        PASS_SOURCE,
+        &family.arithmetic(),
+        &dft_function(family, transform, pass),
+        &constants(family, transform, pass, layouts, size, &steps),
+        &place_functions(&steps, size, &cells),
+        SOURCE,
+    ];
+    let cell_count = if steps.len() == 1 { 1 } else { cells.iter().sum::<u32>() as usize + 1 };
+    let source = KernelSource::new("narrow_pass", text.join("\n"))
+        .group_size(size.threads())
+        .local_bytes(cell_count * family.word_bytes())
+        .min_groups(family.resident_groups(size));
+    PassKernel { source, lane_bits: size.lane_bits }
+}
+
+fn dft_function(family: &Narrow, transform: &Transform, pass: &Pass) -> String {
+    let mut radices: Vec<u32> = pass.rounds.iter().map(|round| round.radix_bits).collect();
+    radices.sort_unstable();
+    radices.dedup();
+    let case = |&bits: &u32| format!("    if (radix_bits == {bits}) {{\n{}    }}\n", family.dft(transform, bits));
+    format!("INLINE void dft(lazy* v, u32 radix_bits) {{\n{}}}\n", radices.iter().map(case).collect::<String>())
+}
+
+fn constants(
+    family: &Narrow,
+    transform: &Transform,
+    pass: &Pass,
+    layouts: Layouts,
+    size: TileSize,
+    steps: &[Step],
+) -> String {
+    let row_major = layouts.output == Layout::RowMajor;
+    let instance_bits = transform.log_length - size.stages + family.log_degree;
+    let defines = [
+        ("STAGES", size.stages),
+        ("LANE_BITS", size.lane_bits),
+        ("ELEMENTS", 1 << size.register_bits),
+        ("LAST_STEP", steps.len() as u32 - 1),
+        ("LOG_DEGREE", family.log_degree),
+        ("ROW_MAJOR", row_major.into()),
+        ("LAST_GROUP_IS_PARTIAL", (instance_bits < size.lane_bits).into()),
+        ("IS_LAST", pass.is_last.into()),
+    ];
+    let mut text: String = defines.iter().map(|(name, value)| format!("#define {name} {value}u\n")).collect();
+    let _ = writeln!(text, "#define STEPS{}\n", step_list(pass, steps));
+
+    let mut known = vec![("stages".to_owned(), size.stages)];
+    known.extend((transform.log_length == size.stages).then(|| ("log_length".to_owned(), size.stages)));
+    known.extend((pass.low_bits == 0).then(|| ("low_bits".to_owned(), 0)));
+    for (name, side, layout) in [("input", pass.input, layouts.input), ("output", pass.output, layouts.output)] {
+        known.push((format!("{name}.reversed"), side.reversed.into()));
+        if layout == Layout::ColumnMajor {
+            known.push((format!("{name}.index_stride"), 1 << family.log_degree));
+            known.extend((side.low_bits == 0).then(|| (format!("{name}.slot_stride"), 1 << family.log_degree)));
+        }
+    }
+    let assignments: String = known.iter().map(|(name, value)| format!("    pass.{name} = {value};\n")).collect();
+    text + &format!("INLINE Pass with_constants(Pass pass) {{\n{assignments}    return pass;\n}}\n")
+}
+
+fn step_list(pass: &Pass, steps: &[Step]) -> String {
+    let mut text = String::new();
+    for (index, step) in steps.iter().enumerate() {
+        if index > 0 {
+            let _ = write!(text, " \\\n    EXCHANGE({index}, {})", step.warps() == steps[index - 1].warps());
+        }
+        let Some(number) = step.round else { continue };
+        let round = pass.rounds[number];
+        let _ = write!(text, " \\\n    ROUND({index}, {number}, {}, {})", round.radix_bits, round.twiddles as u32);
+        if number + 1 == pass.rounds.len() && pass.output_factors.is_some() {
+            let _ = write!(text, " \\\n    SHIFT_OUTPUT({})", round.radix_bits);
+        }
+    }
+    text
+}
+
+fn place_functions(steps: &[Step], size: TileSize, cells: &[u32]) -> String {
+    let bits = 0..size.bits();
+    let slots: Vec<u32> = bits.clone().map(|bit| if bit < size.stages { 1 << bit } else { 0 }).collect();
+    let lanes: Vec<u32> = bits.map(|bit| (1 << bit) >> size.stages).collect();
+    let mut text = String::new();
+    for (place, weights) in [("lane", &lanes[..]), ("slot", &slots), ("cell", cells)] {
+        for holder in ["thread", "register"] {
+            let _ = writeln!(text, "INLINE u32 {holder}_{place}(u32 step, u32 i) {{");
+            for (index, step) in steps.iter().enumerate() {
+                let bits = if holder == "thread" { &step.threads } else { &step.registers };
+                let condition = if index + 1 < steps.len() { format!("if (step == {index}) ") } else { String::new() };
+                let weights: Vec<u32> = bits.iter().map(|&bit| weights[bit as usize]).collect();
+                let _ = writeln!(text, "    {condition}return {};", weighted_sum(&weights));
+            }
+            text += "}\n";
+        }
+    }
+    text
+}
+
+/// An expression for the sum of `weights[b]` over the set bits b of `i`.
+fn weighted_sum(weights: &[u32]) -> String {
+    let mut terms: Vec<String> = Vec::new();
+    let mut start = 0;
+    for run in weights.chunk_by(|&low, &high| high == 2 * low) {
+        if run[0] != 0 {
+            terms.push(format!("(i >> {start} & {}) * {}", (1 << run.len()) - 1, run[0]));
+        }
+        start += run.len();
+    }
+    if terms.is_empty() { "0".to_owned() } else { terms.join(" + ") }
+}

@@ -1,0 +1,235 @@
+//! The number-theoretic transform.
+
+use std::fmt;
+
+use papilio_field::{Field, Scalar};
+use papilio_hal::{AsFormat, Batch, Buffer, Device, Error, ErrorKind, Layout, Result, Stream};
+
+use crate::options::{Direction, Order};
+use crate::plan::Plan;
+use crate::transform::Transform;
+
+/// A plan for transforms of one length on one device.
+///
+/// Forward, with a root w of order n and a shift c, it computes
+/// `X[k] = sum over j of x[j] * (c * w^k)^j` in every column. The inverse undoes exactly that.
+///
+/// A plan is cheap to clone and may run on many streams and threads at once.
+pub struct Ntt<T> {
+    field: Field<T>,
+    plan: Plan,
+}
+
+/// The options of an [`Ntt`]. They are checked by [`build`](Self::build).
+pub struct NttBuilder<T> {
+    field: Field<T>,
+    options: Options,
+}
+
+#[derive(Clone, Debug)]
+struct Options {
+    log_length: u32,
+    direction: Direction,
+    input_order: Order,
+    output_order: Order,
+    root: Option<Scalar>,
+    coset: Coset,
+    layout: Layout,
+}
+
+#[derive(Clone, Debug)]
+enum Coset {
+    Shift(Scalar),
+    Numbered { index: u64, log_count: u32 },
+}
+
+impl<T> Ntt<T> {
+    /// A forward transform of 2^`log_length` elements in natural order, with the field's own root
+    /// and no shift, until the builder says otherwise.
+    pub fn builder(field: &Field<T>, log_length: u32) -> NttBuilder<T> {
+        let options = Options {
+            log_length,
+            direction: Direction::Forward,
+            input_order: Order::Natural,
+            output_order: Order::Natural,
+            root: None,
+            coset: Coset::Shift(Scalar::one()),
+            layout: Layout::ColumnMajor,
+        };
+        NttBuilder { field: field.clone(), options }
+    }
+
+    /// Queues the transform of every column of `input` into a new, dense buffer of the same layout.
+    pub fn run<'a>(&self, stream: &Stream, input: impl Into<Batch<'a, T>>) -> Result<Buffer<T>>
+    where
+        T: 'a,
+    {
+        let input = input.into().raw();
+        self.plan.allocating(stream, self.field.format(), &input, |output| self.plan.run(stream, input, output.raw()))
+    }
+
+    /// Queues the transform of every column of `input` into `output`, which may have another layout
+    /// and stride. The two must be the same batch or share no element.
+    pub fn run_into<'a, 'b>(
+        &self,
+        stream: &Stream,
+        input: impl Into<Batch<'a, T>>,
+        output: impl Into<Batch<'b, T>>,
+    ) -> Result<()>
+    where
+        T: 'a + 'b,
+    {
+        self.plan.run(stream, input.into().raw(), output.into().raw())
+    }
+
+    /// Queues the transform of every column of `data` over itself, with no second copy.
+    pub fn run_in_place<'a>(&self, stream: &Stream, data: impl Into<Batch<'a, T>>) -> Result<()>
+    where
+        T: 'a,
+    {
+        let data = data.into().raw();
+        self.plan.run(stream, data, data)
+    }
+
+    /// The field of the data.
+    pub fn field(&self) -> &Field<T> {
+        &self.field
+    }
+
+    /// The device that the plan runs on.
+    pub fn device(&self) -> &Device {
+        self.plan.device()
+    }
+
+    /// The elements in a column.
+    pub fn length(&self) -> usize {
+        1 << self.plan.transform().log_length
+    }
+
+    /// The device memory that the plan's tables take.
+    pub fn table_bytes(&self) -> usize {
+        self.plan.table_bytes()
+    }
+
+    /// One line on the passes that the plan makes, for people. Its wording may change.
+    pub fn describe(&self) -> String {
+        self.plan.to_string()
+    }
+
+    #[doc(hidden)]
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+}
+
+impl<T> NttBuilder<T> {
+    /// Forward or inverse.
+    #[must_use]
+    pub fn direction(mut self, direction: Direction) -> Self {
+        self.options.direction = direction;
+        self
+    }
+
+    /// The order that the input is in.
+    #[must_use]
+    pub fn input_order(mut self, order: Order) -> Self {
+        self.options.input_order = order;
+        self
+    }
+
+    /// The order to leave the output in.
+    #[must_use]
+    pub fn output_order(mut self, order: Order) -> Self {
+        self.options.output_order = order;
+        self
+    }
+
+    /// The evaluations are on `shift * w^k`. Replaces an earlier [`coset`](Self::coset).
+    #[must_use]
+    pub fn shift(mut self, shift: impl Into<Scalar>) -> Self {
+        self.options.coset = Coset::Shift(shift.into());
+        self
+    }
+
+    /// The evaluations are on coset `index` of an extension by 2^`log_count`, whose shift is
+    /// `generator * v^index` for the field's own root v of order `n * 2^log_count`. With a
+    /// `log_count` of 0 there is no shift. Replaces an earlier [`shift`](Self::shift).
+    #[must_use]
+    pub fn coset(mut self, index: u64, log_count: u32) -> Self {
+        self.options.coset = Coset::Numbered { index, log_count };
+        self
+    }
+
+    /// The root w in place of the field's own. It must have order n, and is the forward root in
+    /// either direction.
+    #[must_use]
+    pub fn root(mut self, root: impl Into<Scalar>) -> Self {
+        self.options.root = Some(root.into());
+        self
+    }
+
+    /// The layout that [`build`](Self::build) compiles kernels for, column-major by default. A plan
+    /// takes any layout, and compiles what it lacks on the first run that needs it.
+    #[must_use]
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.options.layout = layout;
+        self
+    }
+
+    /// Checks the options, builds the tables and compiles the kernels.
+    pub fn build(&self, device: &Device) -> Result<Ntt<T>> {
+        Ok(Ntt { field: self.field.clone(), plan: Plan::new(device, self.transform()?, self.options.layout)? })
+    }
+
+    #[doc(hidden)]
+    pub fn field(&self) -> &Field<T> {
+        &self.field
+    }
+
+    #[doc(hidden)]
+    pub fn transform(&self) -> Result<Transform> {
+        let Options { log_length, direction, input_order, output_order, root, .. } = &self.options;
+        let transform = Transform::new(&self.field, *log_length, *direction, root.as_ref(), &self.coset_shift()?)?;
+        Ok(Transform { input_order: *input_order, output_order: *output_order, ..transform })
+    }
+
+    fn coset_shift(&self) -> Result<Scalar> {
+        let (index, log_count) = match &self.options.coset {
+            Coset::Shift(shift) => return Ok(shift.clone()),
+            Coset::Numbered { index, log_count } => (*index, *log_count),
+        };
+        let root = self.field.root(self.options.log_length.saturating_add(log_count))?;
+        if index.checked_shr(log_count).is_some_and(|excess| excess != 0) {
+            let message = format!("there is no coset {index} among 2^{log_count}");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        if log_count == 0 {
+            return Ok(Scalar::one());
+        }
+        Ok(self.field.mul(self.field.generator(), &self.field.pow(&root, index)))
+    }
+}
+
+impl<T> Clone for Ntt<T> {
+    fn clone(&self) -> Self {
+        Ntt { field: self.field.clone(), plan: self.plan.clone() }
+    }
+}
+
+impl<T> Clone for NttBuilder<T> {
+    fn clone(&self) -> Self {
+        NttBuilder { field: self.field.clone(), options: self.options.clone() }
+    }
+}
+
+impl<T> fmt::Debug for Ntt<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Ntt({})", self.plan)
+    }
+}
+
+impl<T> fmt::Debug for NttBuilder<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("NttBuilder").field("field", &self.field).field("options", &self.options).finish()
+    }
+}

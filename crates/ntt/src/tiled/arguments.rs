@@ -1,0 +1,131 @@
+//! The structs of `kernels/pass.h`, filled from a recipe and two batches.
+
+use bytemuck::{Pod, Zeroable};
+use papilio_hal::{Layout, RawBatch};
+
+use super::recipe::{Pass, Round, Side};
+
+pub(crate) const MAX_ROUNDS: usize = 8;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct SideArguments {
+    column_stride: u64,
+    index_stride: u64,
+    slot_stride: u64,
+    index_mask: u64,
+    index_shift: u32,
+    reversed: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct RoundArguments {
+    table: u64,
+    radix_bits: u32,
+    twiddles: u32,
+    low_shift: u32,
+    low_mask: u32,
+    high_shift: u32,
+    high_mask: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct PassArguments {
+    input: SideArguments,
+    output: SideArguments,
+    instances: u64,
+    columns: u64,
+    output_factors: u64,
+    has_output_factors: u32,
+    log_length: u32,
+    log_degree: u32,
+    low_bits: u32,
+    stages: u32,
+    mirrored: u32,
+    row_major: u32,
+    is_last: u32,
+    round_count: u32,
+    lane_bits: u32,
+    rounds: [RoundArguments; MAX_ROUNDS],
+}
+
+impl PassArguments {
+    /// Everything that does not depend on the batches. `offsets` says where each table starts.
+    pub fn new(pass: &Pass, log_length: u32, log_degree: u32, lane_bits: u32, offsets: &[u64]) -> Self {
+        let mut arguments = PassArguments {
+            output_factors: pass.output_factors.map_or(0, |table| offsets[table]),
+            has_output_factors: pass.output_factors.is_some().into(),
+            log_length,
+            log_degree,
+            low_bits: pass.low_bits,
+            stages: pass.stages(),
+            mirrored: pass.mirrored.into(),
+            is_last: pass.is_last.into(),
+            round_count: pass.rounds.len() as u32,
+            lane_bits,
+            ..Zeroable::zeroed()
+        };
+        for (arguments, round) in arguments.rounds.iter_mut().zip(&pass.rounds) {
+            *arguments = RoundArguments::new(round, offsets);
+        }
+        arguments
+    }
+
+    pub fn for_batches(mut self, pass: &Pass, input: &RawBatch<'_>, output: &RawBatch<'_>) -> Self {
+        self.input = SideArguments::new(&pass.input, input, self.log_degree);
+        self.output = SideArguments::new(&pass.output, output, self.log_degree);
+        self.columns = output.count() as u64;
+        self.instances = self.columns << (self.log_length - self.stages + self.log_degree);
+        self.row_major = (effective_layout(output) == Layout::RowMajor).into();
+        self
+    }
+
+    pub fn groups(&self) -> u64 {
+        self.instances.div_ceil(1 << self.lane_bits)
+    }
+}
+
+impl SideArguments {
+    fn new(side: &Side, batch: &RawBatch<'_>, log_degree: u32) -> Self {
+        let (column_stride, index_stride) = strides(batch);
+        SideArguments {
+            column_stride: column_stride << log_degree,
+            index_stride: index_stride << log_degree,
+            slot_stride: index_stride << log_degree << side.low_bits,
+            index_mask: (1 << side.index.bits) - 1,
+            index_shift: side.index.start,
+            reversed: side.reversed.into(),
+        }
+    }
+}
+
+impl RoundArguments {
+    fn new(round: &Round, offsets: &[u64]) -> Self {
+        let [low, high] = round.row;
+        let mask = |bits: u32| ((1u64 << bits) - 1) as u32;
+        RoundArguments {
+            table: round.table.map_or(0, |table| offsets[table]),
+            radix_bits: round.radix_bits,
+            twiddles: round.twiddles as u32,
+            low_shift: low.start,
+            low_mask: mask(low.bits),
+            high_shift: high.start - low.bits,
+            high_mask: mask(high.bits + low.bits) - mask(low.bits),
+        }
+    }
+}
+
+/// In elements, between columns and between the elements of one.
+pub(super) fn strides(batch: &RawBatch<'_>) -> (u64, u64) {
+    match batch.layout() {
+        Layout::ColumnMajor => (batch.stride() as u64, 1),
+        Layout::RowMajor => (1, batch.stride() as u64),
+    }
+}
+
+/// A dense single column is the same in both layouts, and faster as a column.
+pub(super) fn effective_layout(batch: &RawBatch<'_>) -> Layout {
+    if strides(batch).1 == 1 { Layout::ColumnMajor } else { Layout::RowMajor }
+}

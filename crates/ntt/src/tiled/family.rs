@@ -1,0 +1,42 @@
+//! What a kernel family adds to the shared recipe.
+
+use papilio_hal::{Buffer, KernelSource, Layout, Result, Stream};
+
+use super::recipe::Pass;
+use super::table::Table;
+use crate::transform::Transform;
+
+/// The kernels for one kind of field, fitted to one device.
+pub(crate) trait Family: Send + Sync {
+    /// The stages of each round of each pass. They add up to log2 of the input's length, and a pass
+    /// has at most [`MAX_ROUNDS`](super::arguments::MAX_ROUNDS) rounds. One element is `[[0]]`.
+    fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>>;
+
+    /// Puts the tables on the device. Allocates before it computes, so that a length far too large
+    /// fails at once.
+    fn tables(&self, stream: &Stream, tables: &[Table]) -> Result<Tables>;
+
+    /// The kernel of one pass. Its arguments are the input, the output, the tables and a `Pass`.
+    /// The first two may be the same memory.
+    fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel;
+}
+
+/// The layouts of what a transform, or one pass, reads and writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Layouts {
+    pub input: Layout,
+    pub output: Layout,
+}
+
+pub(crate) struct Tables {
+    /// Never empty.
+    pub buffer: Buffer<u32>,
+    /// Where each table starts, in the family's own unit.
+    pub offsets: Vec<u64>,
+}
+
+pub(crate) struct PassKernel {
+    pub source: KernelSource,
+    /// A work group does 2^`lane_bits` consecutive instances; the last one may have fewer.
+    pub lane_bits: u32,
+}

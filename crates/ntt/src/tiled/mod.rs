@@ -1,0 +1,143 @@
+//! The engine for devices that compile source: a few passes, each through local memory.
+
+pub(crate) mod arguments;
+pub(crate) mod family;
+pub(crate) mod recipe;
+mod reversal;
+pub(crate) mod table;
+
+use std::sync::Arc;
+
+use papilio_hal::{Arg, Device, Kernel, Layout, RawBatch, Result, Stream};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use self::arguments::{PassArguments, effective_layout};
+use self::family::{Family, Layouts, Tables};
+use self::recipe::Recipe;
+use self::reversal::Reversal;
+use crate::options::Order;
+use crate::transform::{Engine, Transform};
+
+/// The text that every family's kernel starts from.
+pub(crate) const PASS_SOURCE: &str = include_str!("../../kernels/pass.h");
+
+pub(crate) struct Tiled {
+    device: Device,
+    transform: Transform,
+    family: Box<dyn Family>,
+    /// One for each kind of run so far: six at most.
+    schedules: Mutex<Vec<Arc<Schedule>>>,
+}
+
+/// What selects the kernels of a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Variant {
+    layouts: Layouts,
+    /// Beyond one pass, this takes a transform that flips the order, and a reversal.
+    keeps_order_in_place: bool,
+}
+
+struct Schedule {
+    variant: Variant,
+    recipe: Recipe,
+    tables: Arc<Tables>,
+    launches: Vec<(Kernel, PassArguments)>,
+    reversal: Option<Reversal>,
+}
+
+impl Tiled {
+    pub fn new(device: &Device, transform: &Transform, family: Box<dyn Family>) -> Tiled {
+        Tiled { device: device.clone(), transform: transform.clone(), family, schedules: Mutex::default() }
+    }
+
+    fn schedule(&self, layouts: Layouts, in_place: bool) -> Result<Arc<Schedule>> {
+        let keeps_order = self.transform.input_order == self.transform.output_order;
+        let variant = Variant { layouts, keeps_order_in_place: in_place && keeps_order };
+        let find = |schedules: &[Arc<Schedule>]| schedules.iter().find(|known| known.variant == variant).cloned();
+        if let Some(known) = find(&self.schedules.lock()) {
+            return Ok(known);
+        }
+        // Built without the lock: a rayon thread that waits here may be given a job that runs this plan.
+        let built = Arc::new(self.build(variant)?);
+        let mut schedules = self.schedules.lock();
+        Ok(find(&schedules).unwrap_or_else(|| {
+            schedules.push(built.clone());
+            built
+        }))
+    }
+
+    fn build(&self, variant: Variant) -> Result<Schedule> {
+        let mut transform = self.transform.clone();
+        let reverses = variant.keeps_order_in_place && self.family.split(&transform, variant.layouts).len() > 1;
+        if reverses {
+            (transform.input_order, transform.output_order) = (Order::Natural, Order::BitReversed);
+        }
+        let recipe = Recipe::new(&transform, &self.family.split(&transform, variant.layouts));
+        let tables = self.tables(&recipe)?;
+        let log_degree = transform.field.degree().ilog2();
+        let launches = (recipe.passes.par_iter().enumerate())
+            .map(|(number, pass)| {
+                let input = if number == 0 { variant.layouts.input } else { variant.layouts.output };
+                let kernel = self.family.kernel(&transform, pass, Layouts { input, ..variant.layouts });
+                let arguments =
+                    PassArguments::new(pass, recipe.log_length, log_degree, kernel.lane_bits, &tables.offsets);
+                Ok((self.device.compile(&kernel.source)?, arguments))
+            })
+            .collect::<Result<_>>()?;
+        let reversal = reverses.then(|| Reversal::new(&self.device, &transform, variant.layouts.output));
+        Ok(Schedule { variant, recipe, tables, launches, reversal: reversal.transpose()? })
+    }
+
+    fn tables(&self, recipe: &Recipe) -> Result<Arc<Tables>> {
+        if let Some(known) = self.schedules.lock().iter().find(|known| known.recipe.tables == recipe.tables) {
+            return Ok(known.tables.clone());
+        }
+        let stream = self.device.stream()?;
+        let tables = self.family.tables(&stream, &recipe.tables)?;
+        stream.synchronize()?;
+        Ok(Arc::new(tables))
+    }
+}
+
+impl Engine for Tiled {
+    fn prepare(&self, layout: Layout) -> Result<()> {
+        self.schedule(Layouts { input: layout, output: layout }, false).map(drop)
+    }
+
+    fn run(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>, in_place: bool) -> Result<()> {
+        let layouts = Layouts { input: effective_layout(&input), output: effective_layout(&output) };
+        let schedule = self.schedule(layouts, in_place)?;
+        let reverse_if = |order: Order| match &schedule.reversal {
+            Some(reversal) if self.transform.input_order == order => reversal.run(stream, &output),
+            _ => Ok(()),
+        };
+        reverse_if(Order::BitReversed)?;
+        let mut source = input;
+        for (pass, (kernel, arguments)) in schedule.recipe.passes.iter().zip(&schedule.launches) {
+            let arguments = arguments.for_batches(pass, &source, &output);
+            let tables = schedule.tables.buffer.view().raw();
+            let list = [Arg::read(source.view()), Arg::write(output.view()), Arg::read(tables), Arg::value(&arguments)];
+            // SAFETY: the list is the one that `Family::kernel` promises. The kernel touches the
+            // elements of the two batches, which lie inside their views, and the tables of its recipe.
+            unsafe { stream.launch(kernel, arguments.groups(), &list)? };
+            source = output;
+        }
+        reverse_if(Order::Natural)
+    }
+
+    fn table_bytes(&self) -> usize {
+        let schedules = self.schedules.lock();
+        let mut tables: Vec<&Arc<Tables>> = schedules.iter().map(|schedule| &schedule.tables).collect();
+        tables.sort_by_key(|tables| Arc::as_ptr(tables));
+        tables.dedup_by_key(|tables| Arc::as_ptr(tables));
+        tables.iter().map(|tables| tables.buffer.len() * size_of::<u32>()).sum()
+    }
+
+    fn describe(&self) -> String {
+        self.schedules.lock().last().map_or_else(String::new, |schedule| {
+            let reversal = if schedule.reversal.is_some() { "; a bit reversal in place" } else { "" };
+            format!("{}{reversal}", schedule.recipe)
+        })
+    }
+}
