@@ -19,6 +19,7 @@ compile_error!("Papilio stores elements as little-endian words and needs a littl
 mod arithmetic;
 mod field;
 pub mod fields;
+mod from_ff;
 #[doc(hidden)]
 pub mod host;
 mod primality;
