@@ -16,10 +16,7 @@ impl FieldSpec {
         } else {
             return Ok(());
         };
-        Err(Error::new(
-            ErrorKind::InvalidValue,
-            format!("{value} {why} {}", self.name()),
-        ))
+        Err(Error::new(ErrorKind::InvalidValue, format!("{value} {why} {}", self.name())))
     }
 
     /// Reads a decimal or `0x` hexadecimal value, which may be negative.
@@ -28,24 +25,13 @@ impl FieldSpec {
     /// p or more is refused, except that Goldilocks takes anything below 2^64.
     pub fn parse(&self, text: &str) -> Result<Scalar> {
         let text = text.trim();
-        let bare = text
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-            .unwrap_or(text);
+        let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
         if bare.split(',').count() > self.degree() {
-            let message = format!(
-                "{} has too many coefficients for {}",
-                quote(text),
-                self.name()
-            );
+            let message = format!("{} has too many coefficients for {}", quote(text), self.name());
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
-        let coefficients = bare
-            .split(',')
-            .map(|part| self.parse_coefficient(part.trim()));
-        coefficients
-            .collect::<Result<_>>()
-            .map(Scalar::from_biguints)
+        let coefficients = bare.split(',').map(|part| self.parse_coefficient(part.trim()));
+        coefficients.collect::<Result<_>>().map(Scalar::from_biguints)
     }
 
     fn parse_coefficient(&self, text: &str) -> Result<BigUint> {
@@ -53,27 +39,15 @@ impl FieldSpec {
         let negated = text.strip_prefix('-');
         let magnitude = parse_integer(negated.unwrap_or(text))?;
         if magnitude >= *p && !(self.is_goldilocks() && magnitude.bits() <= 64) {
-            let message = format!(
-                "{} is not below the modulus of {}",
-                quote(text),
-                self.name()
-            );
+            let message = format!("{} is not below the modulus of {}", quote(text), self.name());
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
-        Ok(if negated.is_some() {
-            (p - magnitude % p) % p
-        } else {
-            magnitude % p
-        })
+        Ok(if negated.is_some() { (p - magnitude % p) % p } else { magnitude % p })
     }
 
     /// The [`element_bytes`](Self::element_bytes) bytes of `value` in this field's form.
     pub fn encode(&self, value: &Scalar) -> Vec<u8> {
-        let shift = if self.form() == Form::Montgomery {
-            8 * self.width()
-        } else {
-            0
-        };
+        let shift = if self.form() == Form::Montgomery { 8 * self.width() } else { 0 };
         let mut bytes = Vec::with_capacity(self.element_bytes());
         for index in 0..self.degree() {
             bytes.extend(((value.biguint_at(index) << shift) % self.modulus()).to_bytes_le());
@@ -85,10 +59,7 @@ impl FieldSpec {
     /// The reduced value of the element at the start of `bytes`, which is in this field's form.
     /// Missing bytes count as zero.
     pub fn decode(&self, bytes: &[u8]) -> Scalar {
-        let stored = bytes
-            .chunks(self.width())
-            .take(self.degree())
-            .map(BigUint::from_bytes_le);
+        let stored = bytes.chunks(self.width()).take(self.degree()).map(BigUint::from_bytes_le);
         let plain = stored.map(|value| match self.form() {
             Form::Plain => value % self.modulus(),
             Form::Montgomery => value * self.radix_inverse() % self.modulus(),
@@ -116,11 +87,7 @@ impl FieldSpec {
         let degree = self.degree();
         let term = |i: usize, k: usize| {
             let product = a.biguint_at(i) * b.biguint_at((degree + k - i) % degree);
-            if i > k {
-                product * self.non_residue().biguint()
-            } else {
-                product
-            }
+            if i > k { product * self.non_residue().biguint() } else { product }
         };
         self.reduce(|k| (0..degree).map(|i| term(i, k)).sum())
     }
@@ -132,16 +99,10 @@ impl FieldSpec {
 
     #[doc(hidden)]
     pub fn pow_biguint(&self, base: &Scalar, exponent: &BigUint) -> Scalar {
-        (0..exponent.bits())
-            .rev()
-            .fold(Scalar::one(), |power, bit| {
-                let square = self.mul(&power, &power);
-                if exponent.bit(bit) {
-                    self.mul(&square, base)
-                } else {
-                    square
-                }
-            })
+        (0..exponent.bits()).rev().fold(Scalar::one(), |power, bit| {
+            let square = self.mul(&power, &power);
+            if exponent.bit(bit) { self.mul(&square, base) } else { square }
+        })
     }
 
     /// `1 / a`. As in the vector operations, zero stays zero.
@@ -165,10 +126,6 @@ impl FieldSpec {
     }
 
     fn reduce(&self, coefficient: impl Fn(usize) -> BigUint) -> Scalar {
-        Scalar::from_biguints(
-            (0..self.degree())
-                .map(|i| coefficient(i) % self.modulus())
-                .collect(),
-        )
+        Scalar::from_biguints((0..self.degree()).map(|i| coefficient(i) % self.modulus()).collect())
     }
 }

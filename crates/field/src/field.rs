@@ -49,25 +49,15 @@ impl<T: Copy + Send + Sync + 'static> Field<T> {
 ///
 /// # Safety
 /// As for [`Format::same_bytes`].
-pub(crate) unsafe fn same_bytes<T: Copy + Send + Sync + 'static>(
-    spec: &FieldSpec,
-) -> Result<Format<T>> {
+pub(crate) unsafe fn same_bytes<T: Copy + Send + Sync + 'static>(spec: &FieldSpec) -> Result<Format<T>> {
     // SAFETY: the caller's promise.
     let format = unsafe { Format::same_bytes(spec.element_type().clone())? };
-    Ok(if spec.accepts_unreduced() {
-        format
-    } else {
-        format.with_check(first_unreduced(spec))
-    })
+    Ok(if spec.accepts_unreduced() { format } else { format.with_check(first_unreduced(spec)) })
 }
 
 impl<T> Field<T> {
     pub(crate) fn bind(spec: FieldSpec, binding: Binding<T>) -> Result<Self> {
-        Ok(Self {
-            format: binding(&spec)?,
-            spec,
-            binding,
-        })
+        Ok(Self { format: binding(&spec)?, spec, binding })
     }
 
     /// The untyped description.
@@ -92,11 +82,7 @@ impl<T> Field<T> {
 
     /// The same field with another coset generator, and another root of order 2^`two_adicity`.
     /// Buffers of either field work with the other.
-    pub fn with_roots(
-        &self,
-        generator: impl Into<Scalar>,
-        root: impl Into<Scalar>,
-    ) -> Result<Self> {
+    pub fn with_roots(&self, generator: impl Into<Scalar>, root: impl Into<Scalar>) -> Result<Self> {
         Self::bind(self.spec.with_roots(generator, root)?, self.binding)
     }
 
@@ -120,9 +106,7 @@ impl<T> Field<T> {
             return self.decode(bytes);
         }
         let mut bytes = vec![0; self.element_bytes()];
-        self.format
-            .encode(element, &mut bytes)
-            .expect("a converted element is one value");
+        self.format.encode(element, &mut bytes).expect("a converted element is one value");
         self.decode(&bytes)
     }
 
@@ -130,21 +114,14 @@ impl<T> Field<T> {
     pub fn scalars(&self, elements: &[T]) -> Result<Vec<Scalar>> {
         let mut bytes = vec![0; self.format.count(elements)? * self.element_bytes()];
         self.format.encode(elements, &mut bytes)?;
-        Ok(bytes
-            .chunks(self.element_bytes())
-            .map(|bytes| self.decode(bytes))
-            .collect())
+        Ok(bytes.chunks(self.element_bytes()).map(|bytes| self.decode(bytes)).collect())
     }
 
     /// The host element of a value, in a field whose elements are one `T`.
     pub fn element(&self, value: impl Into<Scalar>) -> Result<T> {
         match <[T; 1]>::try_from(self.elements(&[value.into()])?) {
             Ok([element]) => Ok(element),
-            Err(parts) => bail!(
-                InvalidArgument,
-                "an element of {self:?} is {} values",
-                parts.len()
-            ),
+            Err(parts) => bail!(InvalidArgument, "an element of {self:?} is {} values", parts.len()),
         }
     }
 
@@ -172,11 +149,7 @@ impl<T> AsFormat<T> for Field<T> {
 
 impl<T> Clone for Field<T> {
     fn clone(&self) -> Self {
-        Self {
-            spec: self.spec.clone(),
-            format: self.format.clone(),
-            binding: self.binding,
-        }
+        Self { spec: self.spec.clone(), format: self.format.clone(), binding: self.binding }
     }
 }
 

@@ -14,36 +14,11 @@ use crate::{Field, FieldSpec, Scalar};
 const GOLDILOCKS: &[u64] = &[GOLDILOCKS_PRIME];
 const BABYBEAR: &[u64] = &[0x7800_0001];
 const KOALABEAR: &[u64] = &[0x7f00_0001];
-const BN254: &[u64] = &[
-    0x43e1f593f0000001,
-    0x2833e84879b97091,
-    0xb85045b68181585d,
-    0x30644e72e131a029,
-];
-const BLS12_381: &[u64] = &[
-    0xffffffff00000001,
-    0x53bda402fffe5bfe,
-    0x3339d80809a1d805,
-    0x73eda753299d7d48,
-];
-const BLS12_377: &[u64] = &[
-    0x0a11800000000001,
-    0x59aa76fed0000001,
-    0x60b44d1e5c37b001,
-    0x12ab655e9a2ca556,
-];
-const PALLAS: &[u64] = &[
-    0x8c46eb2100000001,
-    0x224698fc0994a8dd,
-    0,
-    0x4000000000000000,
-];
-const VESTA: &[u64] = &[
-    0x992d30ed00000001,
-    0x224698fc094cf91b,
-    0,
-    0x4000000000000000,
-];
+const BN254: &[u64] = &[0x43e1f593f0000001, 0x2833e84879b97091, 0xb85045b68181585d, 0x30644e72e131a029];
+const BLS12_381: &[u64] = &[0xffffffff00000001, 0x53bda402fffe5bfe, 0x3339d80809a1d805, 0x73eda753299d7d48];
+const BLS12_377: &[u64] = &[0x0a11800000000001, 0x59aa76fed0000001, 0x60b44d1e5c37b001, 0x12ab655e9a2ca556];
+const PALLAS: &[u64] = &[0x8c46eb2100000001, 0x224698fc0994a8dd, 0, 0x4000000000000000];
+const VESTA: &[u64] = &[0x992d30ed00000001, 0x224698fc094cf91b, 0, 0x4000000000000000];
 
 /// Defines a function for each field, and the table of their names.
 macro_rules! named_fields {
@@ -102,12 +77,7 @@ named_fields! {
 fn base(modulus: &[u64], generator: u64, root: Option<u64>) -> impl Fn(&str) -> FieldSpec {
     move |name| {
         let modulus = Scalar::from_limbs(modulus).biguint().clone();
-        FieldSpec::trusted(
-            name.into(),
-            modulus,
-            generator.into(),
-            root.map(Scalar::from),
-        )
+        FieldSpec::trusted(name.into(), modulus, generator.into(), root.map(Scalar::from))
     }
 }
 
@@ -126,16 +96,12 @@ pub fn by_name(name_or_prime: &str) -> Result<Field<u8>> {
         return Ok(field());
     }
     if text.starts_with(|first: char| first.is_ascii_digit()) {
-        let modulus = parse_integer(text).map_err(|error| {
-            Error::new(ErrorKind::InvalidModulus, format!("the modulus {error}"))
-        })?;
+        let modulus = parse_integer(text)
+            .map_err(|error| Error::new(ErrorKind::InvalidModulus, format!("the modulus {error}")))?;
         return prime(Scalar::from_biguint(modulus));
     }
     let known = names().collect::<Vec<_>>().join(", ");
-    let message = format!(
-        "unknown field {}: give a prime or one of {known}",
-        quote(text)
-    );
+    let message = format!("unknown field {}: give a prime or one of {known}", quote(text));
     Err(Error::new(ErrorKind::InvalidModulus, message))
 }
 

@@ -17,14 +17,7 @@ const PROBE_ROUNDS: usize = 32;
 
 /// What is used of a `PrimeField`, in the version of `ff` that `V` stands for.
 trait Prime<V>:
-    Copy
-    + Send
-    + Sync
-    + 'static
-    + From<u64>
-    + Add<Output = Self>
-    + Mul<Output = Self>
-    + Neg<Output = Self>
+    Copy + Send + Sync + 'static + From<u64> + Add<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
 {
     const GENERATOR: Self;
     const ROOT: Self;
@@ -104,19 +97,12 @@ fn findings<F: Prime<V>, V: 'static>() -> Result<Findings> {
 
 fn probe<F: Prime<V>, V>() -> Result<Findings> {
     let is_big_endian = F::from(1).read_repr(|one| one.first() != Some(&1));
-    let read = if is_big_endian {
-        BigUint::from_bytes_be
-    } else {
-        BigUint::from_bytes_le
-    };
+    let read = if is_big_endian { BigUint::from_bytes_be } else { BigUint::from_bytes_le };
     let integer = |value: F| value.read_repr(|repr| read(repr));
     let modulus = integer(-F::from(1)) + 1u32;
 
     let samples = samples(F::from, |a, b| a + b, |a, b| a * b, |a| -a);
-    let values: Vec<_> = samples
-        .iter()
-        .map(|&sample| Scalar::from_biguint(integer(sample)))
-        .collect();
+    let values: Vec<_> = samples.iter().map(|&sample| Scalar::from_biguint(integer(sample))).collect();
     let spec = describe(&modulus, &values, integer(F::GENERATOR), integer(F::ROOT))?;
 
     let stored = has_only_value_bytes::<F>(&spec).then(|| {
@@ -124,11 +110,7 @@ fn probe<F: Prime<V>, V>() -> Result<Findings> {
         unsafe { std::slice::from_raw_parts(samples.as_ptr().cast(), size_of_val(&samples[..])) }
     });
     let layout = stored.and_then(|bytes| form_stored_in(bytes, &spec, &values));
-    Ok(Findings {
-        is_same_bytes: layout.is_some(),
-        spec: layout.unwrap_or(spec),
-        is_big_endian,
-    })
+    Ok(Findings { is_same_bytes: layout.is_some(), spec: layout.unwrap_or(spec), is_big_endian })
 }
 
 /// The edges of a field, and results of each operation that are spread all over it.
@@ -149,28 +131,14 @@ fn samples<T: Clone>(
 }
 
 /// The description of a type whose [`samples`] were read as `values`, under its name if it has one.
-fn describe(
-    modulus: &BigUint,
-    values: &[Scalar],
-    generator: BigUint,
-    root: BigUint,
-) -> Result<FieldSpec> {
+fn describe(modulus: &BigUint, values: &[Scalar], generator: BigUint, root: BigUint) -> Result<FieldSpec> {
     let spec = FieldSpec::of_modulus(modulus)?;
-    if values
-        != samples(
-            Scalar::from,
-            |a, b| spec.add(&a, &b),
-            |a, b| spec.mul(&a, &b),
-            |a| spec.neg(&a),
-        )
-    {
+    if values != samples(Scalar::from, |a, b| spec.add(&a, &b), |a, b| spec.mul(&a, &b), |a| spec.neg(&a)) {
         let message = "its Repr is not the value as a little- or big-endian integer";
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     let spec = spec.with_roots(Scalar::from_biguint(generator), Scalar::from_biguint(root))?;
-    let named = fields::names()
-        .flat_map(fields::by_name)
-        .find(|named| *named.spec() == spec);
+    let named = fields::names().flat_map(fields::by_name).find(|named| *named.spec() == spec);
     Ok(named.map_or(spec, |named| named.spec().clone()))
 }
 
@@ -187,15 +155,8 @@ fn has_only_value_bytes<F>(spec: &FieldSpec) -> bool {
 }
 
 fn form_stored_in(bytes: &[u8], spec: &FieldSpec, values: &[Scalar]) -> Option<FieldSpec> {
-    let mut forms = [Form::Plain, Form::Montgomery]
-        .map(|form| spec.with_form(form))
-        .into_iter();
-    forms.find(|spec| {
-        values
-            .iter()
-            .flat_map(|value| spec.encode(value))
-            .eq(bytes.iter().copied())
-    })
+    let mut forms = [Form::Plain, Form::Montgomery].map(|form| spec.with_form(form)).into_iter();
+    forms.find(|spec| values.iter().flat_map(|value| spec.encode(value)).eq(bytes.iter().copied()))
 }
 
 fn format_of<F: Prime<V>, V: 'static>(spec: &FieldSpec) -> Result<Format<F>> {
@@ -204,11 +165,7 @@ fn format_of<F: Prime<V>, V: 'static>(spec: &FieldSpec) -> Result<Format<F>> {
         // SAFETY: see `has_only_value_bytes`.
         return unsafe { same_bytes(spec) };
     }
-    let mut codec = ReprCodec::<F, V> {
-        is_big_endian: findings.is_big_endian,
-        radix: None,
-        version: PhantomData,
-    };
+    let mut codec = ReprCodec::<F, V> { is_big_endian: findings.is_big_endian, radix: None, version: PhantomData };
     if spec.form() == Form::Montgomery {
         let radix = codec.decode(&spec.encode(&Scalar::one()));
         codec.radix = radix.zip(codec.decode(&spec.radix_inverse().to_bytes_le()));
@@ -226,14 +183,12 @@ struct ReprCodec<F, V> {
 
 impl<F: Prime<V>, V: 'static> Codec<F> for ReprCodec<F, V> {
     fn encode(&self, value: &F, element: &mut [u8]) {
-        self.radix
-            .map_or(*value, |(radix, _)| *value * radix)
-            .read_repr(|repr| {
-                if self.is_big_endian {
-                    repr.reverse();
-                }
-                copy_integer(repr, element);
-            });
+        self.radix.map_or(*value, |(radix, _)| *value * radix).read_repr(|repr| {
+            if self.is_big_endian {
+                repr.reverse();
+            }
+            copy_integer(repr, element);
+        });
     }
 
     fn decode(&self, element: &[u8]) -> Option<F> {

@@ -32,9 +32,7 @@ fn passes_miller_rabin(n: &BigUint) -> bool {
     let twos = minus_one.trailing_zeros().unwrap_or(0);
     let first = BigUint::from(2u32).modpow(&(&minus_one >> twos), n);
     first.bits() == 1
-        || std::iter::successors(Some(first), |x| Some(x * x % n))
-            .take(twos as usize)
-            .any(|x| x == minus_one)
+        || std::iter::successors(Some(first), |x| Some(x * x % n)).take(twos as usize).any(|x| x == minus_one)
 }
 
 /// The extra strong Lucas test, with Q = 1 and the least P whose discriminant is no square.
@@ -58,11 +56,7 @@ fn passes_lucas(n: &BigUint) -> bool {
     let (mut v, mut next) = (two.clone(), p.clone());
     for bit in (0..odd.bits()).rev() {
         let middle = mul_sub(&v, &next, &p);
-        (v, next) = if odd.bit(bit) {
-            (middle, mul_sub(&next, &next, &two))
-        } else {
-            (mul_sub(&v, &v, &two), middle)
-        };
+        (v, next) = if odd.bit(bit) { (middle, mul_sub(&next, &next, &two)) } else { (mul_sub(&v, &v, &two), middle) };
     }
     let u_is_zero = &p * &v % n == next * 2u32 % n;
     (u_is_zero && (v == two || v == n - 2u32))
@@ -86,16 +80,8 @@ mod tests {
     #[test]
     fn refuses_strong_pseudoprimes_to_base_two() {
         // The first two are squares; the last fools every prime base up to 37.
-        for n in [
-            1093 * 1093,
-            3511 * 3511,
-            3_215_031_751,
-            318_665_857_834_031_151_167_461u128,
-        ] {
-            assert!(
-                passes_miller_rabin(&n.into()) && !is_prime(&n.into()),
-                "{n}"
-            );
+        for n in [1093 * 1093, 3511 * 3511, 3_215_031_751, 318_665_857_834_031_151_167_461u128] {
+            assert!(passes_miller_rabin(&n.into()) && !is_prime(&n.into()), "{n}");
         }
     }
 }

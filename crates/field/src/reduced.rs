@@ -5,16 +5,12 @@ use bytemuck::pod_read_unaligned;
 use crate::FieldSpec;
 
 /// A search for the first element that is not reduced, among bytes of any alignment.
-pub(crate) fn first_unreduced(
-    spec: &FieldSpec,
-) -> impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static {
+pub(crate) fn first_unreduced(spec: &FieldSpec) -> impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static {
     let (modulus, width, degree) = (spec.modulus().to_u64_digits(), spec.width(), spec.degree());
     move |bytes| {
         let position = match width {
             4 => first_word_at_least(bytes, modulus[0] as u32),
-            _ => bytes
-                .chunks_exact(width)
-                .position(|value| is_at_least(value, &modulus)),
+            _ => bytes.chunks_exact(width).position(|value| is_at_least(value, &modulus)),
         };
         position.map(|position| position / degree)
     }
@@ -25,11 +21,7 @@ fn first_word_at_least(bytes: &[u8], modulus: u32) -> Option<usize> {
     let too_large = |word: &[u8; 4]| u32::from_le_bytes(*word) >= modulus;
     // A scan with no early exit is vectorised; only a failure pays for the second one.
     let any = words.iter().fold(false, |any, word| any | too_large(word));
-    if any {
-        words.iter().position(too_large)
-    } else {
-        None
-    }
+    if any { words.iter().position(too_large) } else { None }
 }
 
 #[inline]

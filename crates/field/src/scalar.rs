@@ -55,9 +55,7 @@ impl Scalar {
 
     /// The value, if it is one integer below 2^64.
     pub fn to_u64(&self) -> Option<u64> {
-        u64::try_from(self.biguint())
-            .ok()
-            .filter(|_| self.is_base())
+        u64::try_from(self.biguint()).ok().filter(|_| self.is_base())
     }
 
     /// Whether this is zero.
@@ -129,11 +127,7 @@ impl FromStr for Scalar {
 /// Decimal; an element outside the base field as `[c0, c1, ...]`.
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_base() {
-            fmt::Display::fmt(self.biguint(), f)
-        } else {
-            write!(f, "{:?}", self.coefficients)
-        }
+        if self.is_base() { fmt::Display::fmt(self.biguint(), f) } else { write!(f, "{:?}", self.coefficients) }
     }
 }
 

@@ -51,33 +51,17 @@ struct Prime {
 
 impl FieldSpec {
     /// A prime field whose constants are known to be right. The root defaults to the generator's.
-    pub(crate) fn trusted(
-        name: String,
-        modulus: BigUint,
-        generator: Scalar,
-        root: Option<Scalar>,
-    ) -> Self {
+    pub(crate) fn trusted(name: String, modulus: BigUint, generator: Scalar, root: Option<Scalar>) -> Self {
         let order = &modulus - 1u32;
         let two_adicity = order.trailing_zeros().unwrap_or(0);
         let root = match root {
             Some(root) => root.biguint().clone(),
-            None => generator
-                .biguint()
-                .modpow(&(order >> two_adicity), &modulus),
+            None => generator.biguint().modpow(&(order >> two_adicity), &modulus),
         };
         let squares = std::iter::successors(Some(root), |root| Some(root * root % &modulus));
-        let mut roots: Vec<_> = squares
-            .take(two_adicity as usize + 1)
-            .map(Scalar::from_biguint)
-            .collect();
+        let mut roots: Vec<_> = squares.take(two_adicity as usize + 1).map(Scalar::from_biguint).collect();
         roots.reverse();
-        let prime = Prime {
-            name,
-            modulus,
-            generator,
-            roots,
-            radix_inverse: OnceLock::new(),
-        };
+        let prime = Prime { name, modulus, generator, roots, radix_inverse: OnceLock::new() };
         Self::assemble(Arc::new(prime), 1, Scalar::zero(), Form::Plain)
     }
 
@@ -85,10 +69,7 @@ impl FieldSpec {
     pub(crate) fn of_modulus(modulus: &BigUint) -> Result<Self> {
         let refuse = |message: String| Err(Error::new(ErrorKind::InvalidModulus, message));
         if modulus.bits() > u64::from(MAX_BITS) {
-            return refuse(format!(
-                "the modulus has {} bits, over {MAX_BITS}",
-                modulus.bits()
-            ));
+            return refuse(format!("the modulus has {} bits, over {MAX_BITS}", modulus.bits()));
         }
         if !modulus.bit(0) || !is_prime(modulus) {
             return refuse(format!("the modulus {modulus} is not an odd prime"));
@@ -98,12 +79,7 @@ impl FieldSpec {
             generator += 1u32;
         }
         let name = format!("{modulus:#x}");
-        Ok(Self::trusted(
-            name,
-            modulus.clone(),
-            Scalar::from_biguint(generator),
-            None,
-        ))
+        Ok(Self::trusted(name, modulus.clone(), Scalar::from_biguint(generator), None))
     }
 
     fn assemble(prime: Arc<Prime>, degree: usize, non_residue: Scalar, form: Form) -> Self {
@@ -116,32 +92,16 @@ impl FieldSpec {
         let tag = format!("GF({:#x}){extension} in {form:?} form", prime.modulus);
         let element_type = ElementType::new(width_of(&prime.modulus) * degree, &tag);
         let name = format!("{}{suffix}", prime.name);
-        Self(Arc::new(Inner {
-            name,
-            prime,
-            degree,
-            non_residue,
-            form,
-            element_type,
-        }))
+        Self(Arc::new(Inner { name, prime, degree, non_residue, form, element_type }))
     }
 
     /// The extension `x^degree = non_residue`, which must be irreducible.
     pub(crate) fn extended(&self, degree: usize, non_residue: u64) -> Self {
-        Self::assemble(
-            self.0.prime.clone(),
-            degree,
-            non_residue.into(),
-            self.form(),
-        )
+        Self::assemble(self.0.prime.clone(), degree, non_residue.into(), self.form())
     }
 
     /// The same field with another coset generator, and another root of order 2^`two_adicity`.
-    pub fn with_roots(
-        &self,
-        generator: impl Into<Scalar>,
-        root: impl Into<Scalar>,
-    ) -> Result<Self> {
+    pub fn with_roots(&self, generator: impl Into<Scalar>, root: impl Into<Scalar>) -> Result<Self> {
         self.with_scalar_roots(generator.into(), root.into())
     }
 
@@ -161,12 +121,7 @@ impl FieldSpec {
         let name = format!("{:#x}", self.modulus());
         let prime = Self::trusted(name, self.modulus().clone(), generator, Some(root));
         let (prime, non_residue) = (prime.0.prime.clone(), self.non_residue().clone());
-        Ok(Self::assemble(
-            prime,
-            self.degree(),
-            non_residue,
-            self.form(),
-        ))
+        Ok(Self::assemble(prime, self.degree(), non_residue, self.form()))
     }
 
     /// The same field, stored in `form`.
@@ -174,21 +129,12 @@ impl FieldSpec {
         if form == self.form() {
             return self.clone();
         }
-        Self::assemble(
-            self.0.prime.clone(),
-            self.degree(),
-            self.non_residue().clone(),
-            form,
-        )
+        Self::assemble(self.0.prime.clone(), self.degree(), self.non_residue().clone(), form)
     }
 
     /// The prime field under an extension, in the same form; a prime field is its own base.
     pub fn base(&self) -> Self {
-        if self.degree() == 1 {
-            self.clone()
-        } else {
-            self.extended(1, 0)
-        }
+        if self.degree() == 1 { self.clone() } else { self.extended(1, 0) }
     }
 
     /// A name such as `bn254` or `babybear-quartic`, or else the modulus in hexadecimal.
@@ -258,17 +204,11 @@ impl FieldSpec {
 
     /// The root of unity of order 2^`log_n`, a base element.
     pub fn root(&self, log_n: u32) -> Result<Scalar> {
-        self.0
-            .prime
-            .roots
-            .get(log_n as usize)
-            .cloned()
-            .ok_or_else(|| {
-                let (name, most) = (self.name(), self.two_adicity());
-                let message =
-                    format!("length 2^{log_n} is beyond the two-adicity {most} of {name}");
-                Error::new(ErrorKind::InvalidLength, message)
-            })
+        self.0.prime.roots.get(log_n as usize).cloned().ok_or_else(|| {
+            let (name, most) = (self.name(), self.two_adicity());
+            let message = format!("length 2^{log_n} is beyond the two-adicity {most} of {name}");
+            Error::new(ErrorKind::InvalidLength, message)
+        })
     }
 
     /// What a buffer of this field holds. Fields that differ only in their roots share it.
@@ -285,21 +225,8 @@ impl FieldSpec {
     }
 
     fn identity(&self) -> impl Eq + Hash {
-        let Inner {
-            prime,
-            degree,
-            non_residue,
-            form,
-            ..
-        } = &*self.0;
-        (
-            &prime.modulus,
-            &prime.generator,
-            prime.roots.last(),
-            degree,
-            non_residue,
-            form,
-        )
+        let Inner { prime, degree, non_residue, form, .. } = &*self.0;
+        (&prime.modulus, &prime.generator, prime.roots.last(), degree, non_residue, form)
     }
 }
 
@@ -327,11 +254,7 @@ impl Hash for FieldSpec {
 /// The name, with ` (Montgomery)` after it for that form.
 impl fmt::Display for FieldSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let form = if self.form() == Form::Montgomery {
-            " (Montgomery)"
-        } else {
-            ""
-        };
+        let form = if self.form() == Form::Montgomery { " (Montgomery)" } else { "" };
         write!(f, "{}{form}", self.name())
     }
 }

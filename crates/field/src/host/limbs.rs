@@ -50,18 +50,14 @@ impl<const N: usize> Limbs<N> {
             let (difference, second) = difference.overflowing_sub(borrow.into());
             (*a, borrow) = (difference, first | second);
         }
-        self.add_masked(a, &self.modulus, u64::from(borrow & !top).wrapping_neg())
-            .0
+        self.add_masked(a, &self.modulus, u64::from(borrow & !top).wrapping_neg()).0
     }
 }
 
 /// `a * b + c + d`, low word first.
 #[inline(always)]
 fn mul_add(a: u64, b: u64, c: u64, d: u64) -> (u64, u64) {
-    let wide = u128::from(a)
-        .wrapping_mul(b.into())
-        .wrapping_add(c.into())
-        .wrapping_add(d.into());
+    let wide = u128::from(a).wrapping_mul(b.into()).wrapping_add(c.into()).wrapping_add(d.into());
     (wide as u64, (wide >> 64) as u64)
 }
 
@@ -112,8 +108,7 @@ impl<const N: usize> Lanes for Limbs<N> {
             for i in 1..self.len() {
                 let limb;
                 (limb, product_carry) = mul_add(a[i], digit, sum[i], product_carry);
-                (sum[i - 1], multiple_carry) =
-                    mul_add(quotient, self.modulus[i], limb, multiple_carry);
+                (sum[i - 1], multiple_carry) = mul_add(quotient, self.modulus[i], limb, multiple_carry);
             }
             let (last, carry) = mul_add(top.into(), 1, product_carry, multiple_carry);
             (sum[self.len() - 1], top) = (last, carry != 0);

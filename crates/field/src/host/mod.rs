@@ -33,9 +33,7 @@ pub enum Level {
 impl Level {
     /// The levels that this processor runs, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self::Portable, Self::Avx2, Self::Avx512]
-            .into_iter()
-            .filter(|level| level.is_available())
+        [Self::Portable, Self::Avx2, Self::Avx512].into_iter().filter(|level| level.is_available())
     }
 
     /// The fastest level that this processor runs.
@@ -87,7 +85,5 @@ pub fn dispatch<V: Visitor>(spec: &FieldSpec, level: Level, visitor: V) -> V::Ou
 fn word_inverse(spec: &FieldSpec) -> u64 {
     let p = spec.modulus().iter_u64_digits().next().unwrap_or(1);
     // An odd number is its own inverse modulo 8, and each Newton step doubles the correct bits.
-    (0..5).fold(p, |x, _| {
-        x.wrapping_mul(2u64.wrapping_sub(p.wrapping_mul(x)))
-    })
+    (0..5).fold(p, |x, _| x.wrapping_mul(2u64.wrapping_sub(p.wrapping_mul(x))))
 }

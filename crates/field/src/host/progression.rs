@@ -10,18 +10,10 @@ use crate::{FieldSpec, Scalar};
 const BLOCK: usize = 1 << 13;
 
 /// The bytes of `first * ratio^i` for each `i` below `count`, in the form of `spec`.
-pub fn progression(
-    spec: &FieldSpec,
-    first: &Scalar,
-    ratio: &Scalar,
-    count: usize,
-) -> Result<Vec<u8>> {
+pub fn progression(spec: &FieldSpec, first: &Scalar, ratio: &Scalar, count: usize) -> Result<Vec<u8>> {
     let (each, mut bytes) = (spec.element_bytes(), Vec::new());
     if bytes.try_reserve_exact(count.saturating_mul(each)).is_err() {
-        bail!(
-            OutOfMemory,
-            "out of host memory for a table of {count} elements of {spec}"
-        );
+        bail!(OutOfMemory, "out of host memory for a table of {count} elements of {spec}");
     }
     bytes.extend(spec.encode(first));
     bytes.resize(count * each, 0);

@@ -71,9 +71,7 @@ impl Slices {
             Op::MulScalar => self.element_bytes(),
             _ => count * self.step_of_b(op),
         };
-        assert!(
-            a.len() == count * self.element_bytes() && a.len() == out.len() && b.len() == b_len
-        );
+        assert!(a.len() == count * self.element_bytes() && a.len() == out.len() && b.len() == b_len);
         // SAFETY: the lengths agree, and `out` is borrowed alone.
         unsafe { self.apply(op, a.as_ptr(), b.as_ptr(), out.as_mut_ptr(), count) }
     }
@@ -88,12 +86,8 @@ impl Slices {
         unsafe {
             let done = self.vectors.apply(op, a, b, out, count);
             if done < count {
-                let (skip, b) = (
-                    done * self.element_bytes(),
-                    b.add(done * self.step_of_b(op)),
-                );
-                self.singles
-                    .apply(op, a.add(skip), b, out.add(skip), count - done);
+                let (skip, b) = (done * self.element_bytes(), b.add(done * self.step_of_b(op)));
+                self.singles.apply(op, a.add(skip), b, out.add(skip), count - done);
             }
         }
     }
@@ -109,8 +103,7 @@ impl Slices {
 
 trait Loops: Send + Sync {
     /// [`Slices::apply`] on as many elements as fill whole vectors. Returns their number.
-    unsafe fn apply(&self, op: Op, a: *const u8, b: *const u8, out: *mut u8, count: usize)
-    -> usize;
+    unsafe fn apply(&self, op: Op, a: *const u8, b: *const u8, out: *mut u8, count: usize) -> usize;
 }
 
 struct MakeLoops<'a>(&'a FieldSpec);
@@ -124,20 +117,11 @@ impl Visitor for MakeLoops<'_> {
         let constant = |value: &Scalar| f.constant(&plain.encode(&f.to_factor(spec, value)));
         let (form_bits, form_inverse) = match spec.form() {
             Form::Plain => (0, Scalar::one()),
-            Form::Montgomery => (
-                8 * spec.width(),
-                Scalar::from_biguint(spec.radix_inverse().clone()),
-            ),
+            Form::Montgomery => (8 * spec.width(), Scalar::from_biguint(spec.radix_inverse().clone())),
         };
-        let correction =
-            (form_bits != f.radix_bits()).then(|| constant(&f.to_factor(spec, &form_inverse)));
+        let correction = (form_bits != f.radix_bits()).then(|| constant(&f.to_factor(spec, &form_inverse)));
         let non_residue = constant(spec.non_residue());
-        Arc::new(LoopsOf {
-            f,
-            degree: spec.degree(),
-            non_residue,
-            correction,
-        })
+        Arc::new(LoopsOf { f, degree: spec.degree(), non_residue, correction })
     }
 }
 
@@ -150,14 +134,7 @@ struct LoopsOf<F: Lanes> {
 }
 
 impl<F: Lanes> Loops for LoopsOf<F> {
-    unsafe fn apply(
-        &self,
-        op: Op,
-        a: *const u8,
-        b: *const u8,
-        out: *mut u8,
-        count: usize,
-    ) -> usize {
+    unsafe fn apply(&self, op: Op, a: *const u8, b: *const u8, out: *mut u8, count: usize) -> usize {
         let vectors = count / F::LANES;
         if vectors == 0 {
             return 0;
@@ -188,27 +165,13 @@ impl<F: Lanes> LoopsOf<F> {
             // SAFETY: the caller's promise.
             unsafe {
                 let (a, b) = (f.load(a.add(at)), f.load(b.add(at)));
-                f.store(
-                    if op == Op::Add {
-                        f.add(a, b)
-                    } else {
-                        f.sub(a, b)
-                    },
-                    out.add(at),
-                );
+                f.store(if op == Op::Add { f.add(a, b) } else { f.sub(a, b) }, out.add(at));
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn products<const D: usize>(
-        &self,
-        op: Op,
-        a: *const u8,
-        b: *const u8,
-        out: *mut u8,
-        vectors: usize,
-    ) {
+    unsafe fn products<const D: usize>(&self, op: Op, a: *const u8, b: *const u8, out: *mut u8, vectors: usize) {
         let (f, width) = (self.f, self.f.width());
         // SAFETY: the caller's promise, and there is at least one vector.
         unsafe {
@@ -220,8 +183,7 @@ impl<F: Lanes> LoopsOf<F> {
                     Op::MulScalar if index > 0 => fresh = 0,
                     Op::MulScalar => {
                         for (i, coefficient) in factor.iter_mut().enumerate() {
-                            *coefficient =
-                                f.splat(std::slice::from_raw_parts(b.add(i * width), width));
+                            *coefficient = f.splat(std::slice::from_raw_parts(b.add(i * width), width));
                         }
                     }
                     Op::MulBase if D > 1 => (factor[0], fresh) = (f.load(b.add(at)), 1),
@@ -246,11 +208,7 @@ impl<F: Lanes> LoopsOf<F> {
     }
 
     #[inline(always)]
-    fn extension_product<const D: usize>(
-        &self,
-        a: [F::Vector; D],
-        mut b: [F::Vector; D],
-    ) -> [F::Vector; D] {
+    fn extension_product<const D: usize>(&self, a: [F::Vector; D], mut b: [F::Vector; D]) -> [F::Vector; D] {
         let f = self.f;
         let mut sum = b;
         for coefficient in &mut sum {

@@ -11,17 +11,13 @@ fn kind<T: std::fmt::Debug>(result: Result<T>) -> ErrorKind {
 
 #[test]
 fn named_constants_pass_the_checks_for_a_callers_own() {
-    let two_adicities = [
-        32, 32, 27, 27, 24, 28, 28, 32, 47, 32, 32, 32, 32, 27, 27, 24,
-    ];
+    let two_adicities = [32, 32, 27, 27, 24, 28, 28, 32, 47, 32, 32, 32, 32, 27, 27, 24];
     assert_eq!(fields::names().count(), two_adicities.len());
     for (name, two_adicity) in fields::names().zip(two_adicities) {
         let field = fields::by_name(name).unwrap();
         assert_eq!((field.name(), field.two_adicity()), (name, two_adicity));
         let own = fields::prime(field.characteristic()).unwrap();
-        let own = own
-            .with_roots(field.generator(), field.root(two_adicity).unwrap())
-            .unwrap();
+        let own = own.with_roots(field.generator(), field.root(two_adicity).unwrap()).unwrap();
         assert_eq!(*own.spec(), field.base());
         assert_eq!(kind(field.root(two_adicity + 1)), ErrorKind::InvalidLength);
         if field.degree() > 1 {
@@ -41,10 +37,7 @@ fn conventions_differ_in_roots_and_share_buffers() {
     assert_ne!(arkworks.root(6).unwrap(), halo2.root(6).unwrap());
     assert_ne!(arkworks.spec(), halo2.spec());
     assert_eq!(arkworks.element_type(), halo2.element_type());
-    assert_ne!(
-        arkworks.element_type(),
-        arkworks.montgomery().element_type()
-    );
+    assert_ne!(arkworks.element_type(), arkworks.montgomery().element_type());
     let quartics = [fields::babybear_quartic(), fields::babybear_risc0_quartic()];
     assert_ne!(quartics[0].element_type(), quartics[1].element_type());
 }
@@ -54,41 +47,17 @@ fn a_prime_takes_its_smallest_non_residue() {
     let babybear = fields::by_name("0x78000001").unwrap();
     assert_eq!((babybear.generator(), babybear.width()), (&11.into(), 4));
     assert_eq!(babybear.root(27).unwrap(), babybear.pow(&11.into(), 15));
-    assert!(
-        fields::by_name("18446744069414584321")
-            .unwrap()
-            .accepts_unreduced()
-    );
+    assert!(fields::by_name("18446744069414584321").unwrap().accepts_unreduced());
     assert_eq!(fields::prime(below_power(33, 9)).unwrap().width(), 8);
 }
 
 #[test]
 fn bad_descriptions_are_refused() {
     let long = "9".repeat(5000);
-    for text in [
-        "0",
-        "1",
-        "2",
-        "15",
-        "561",
-        "3215031751",
-        "-7",
-        "17.0",
-        "0x",
-        "",
-        "bn25",
-        &long,
-    ] {
-        assert_eq!(
-            kind(fields::by_name(text)),
-            ErrorKind::InvalidModulus,
-            "{text}"
-        );
+    for text in ["0", "1", "2", "15", "561", "3215031751", "-7", "17.0", "0x", "", "bn25", &long] {
+        assert_eq!(kind(fields::by_name(text)), ErrorKind::InvalidModulus, "{text}");
     }
-    assert_eq!(
-        kind(fields::prime(below_power(1279, 1))),
-        ErrorKind::InvalidModulus
-    );
+    assert_eq!(kind(fields::prime(below_power(1279, 1))), ErrorKind::InvalidModulus);
     let field = fields::prime(17).unwrap();
     assert_eq!(field.with_roots(6, 5).unwrap().root(4).unwrap(), 5.into());
     for root in [0, 1, 2, 16, 17 + 3] {
@@ -105,32 +74,11 @@ fn text_is_read_strictly() {
     assert_eq!(babybear.parse(" 0XfF ").unwrap(), 255.into());
     assert_eq!(babybear.parse("-0").unwrap(), Scalar::zero());
     assert_eq!(babybear.parse("-0x1").unwrap(), 0x7800_0000.into());
-    assert_eq!(
-        goldilocks.parse("0xffffffffffffffff").unwrap(),
-        0xffff_fffe.into()
-    );
-    for text in [
-        "",
-        "-",
-        "+1",
-        "1_0",
-        "--1",
-        "1 2",
-        "1,2",
-        "0x78000001",
-        "-2013265921",
-        "\u{663}",
-    ] {
-        assert_eq!(
-            kind(babybear.parse(text)),
-            ErrorKind::InvalidValue,
-            "{text}"
-        );
+    assert_eq!(goldilocks.parse("0xffffffffffffffff").unwrap(), 0xffff_fffe.into());
+    for text in ["", "-", "+1", "1_0", "--1", "1 2", "1,2", "0x78000001", "-2013265921", "\u{663}"] {
+        assert_eq!(kind(babybear.parse(text)), ErrorKind::InvalidValue, "{text}");
     }
-    assert_eq!(
-        kind(goldilocks.parse("0x10000000000000000")),
-        ErrorKind::InvalidValue
-    );
+    assert_eq!(kind(goldilocks.parse("0x10000000000000000")), ErrorKind::InvalidValue);
     let pair = Scalar::from_coefficients([1, 2]);
     assert_eq!(fields::babybear_quartic().parse("1, 2, 0").unwrap(), pair);
     assert_eq!(kind(babybear.check(&pair)), ErrorKind::InvalidValue);
@@ -138,10 +86,7 @@ fn text_is_read_strictly() {
 
 #[test]
 fn values_survive_text_and_memory() {
-    assert_eq!(
-        fields::babybear().montgomery().element(1).unwrap(),
-        0x0fff_fffe
-    );
+    assert_eq!(fields::babybear().montgomery().element(1).unwrap(), 0x0fff_fffe);
     for spec in specs() {
         for value in Random(5).scalars(&spec, 10) {
             assert_eq!(spec.parse(&value.to_string()).unwrap(), value);
@@ -160,8 +105,7 @@ fn an_upload_names_its_first_unreduced_element() {
         assert_eq!(field.format().check(&bytes), Ok(80_000));
         let modulus = spec.modulus().to_bytes_le();
         for index in [79_999, 70_001] {
-            let last =
-                &mut bytes[(index + 1) * spec.element_bytes() - spec.width()..][..spec.width()];
+            let last = &mut bytes[(index + 1) * spec.element_bytes() - spec.width()..][..spec.width()];
             last.fill(0);
             last[..modulus.len()].copy_from_slice(&modulus);
         }

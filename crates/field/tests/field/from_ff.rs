@@ -22,13 +22,7 @@ macro_rules! derive_field {
 
 derive_field!(goldilocks, 2, "18446744069414584321", "7", "little");
 derive_field!(big_endian_babybear, 1, "2013265921", "31", "big");
-derive_field!(
-    big_endian_mersenne,
-    2,
-    "170141183460469231731687303715884105727",
-    "43",
-    "big"
-);
+derive_field!(big_endian_mersenne, 2, "170141183460469231731687303715884105727", "43", "big");
 
 /// Multiplies the device's bytes in both forms, and compares with the type's own products.
 fn check<F>(field: Field<F>, expected: &FieldSpec, copies: bool)
@@ -53,21 +47,9 @@ where
 
 #[test]
 fn curve_fields_have_their_names_and_need_no_conversion() {
-    check(
-        Field::<bls12_381::Scalar>::from_ff().unwrap(),
-        &fields::bls12_381().montgomery(),
-        true,
-    );
-    check(
-        Field::<pasta_curves::Fq>::from_ff().unwrap(),
-        &fields::pallas().montgomery(),
-        true,
-    );
-    check(
-        Field::<pasta_curves::Fp>::from_ff().unwrap(),
-        &fields::vesta().montgomery(),
-        true,
-    );
+    check(Field::<bls12_381::Scalar>::from_ff().unwrap(), &fields::bls12_381().montgomery(), true);
+    check(Field::<pasta_curves::Fq>::from_ff().unwrap(), &fields::pallas().montgomery(), true);
+    check(Field::<pasta_curves::Fp>::from_ff().unwrap(), &fields::vesta().montgomery(), true);
     let bn254 = Field::<halo2curves::bn256::Fr>::from_ff_013().unwrap();
     check(bn254, &fields::bn254_halo2().montgomery(), true);
 }
@@ -76,45 +58,28 @@ fn curve_fields_have_their_names_and_need_no_conversion() {
 fn a_modulus_may_have_no_spare_bit() {
     let field = Field::<halo2curves::secp256k1::Fq>::from_ff_013().unwrap();
     let order = "0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141";
-    assert_eq!(
-        (field.name(), field.two_adicity(), field.form()),
-        (order, 6, Form::Montgomery)
-    );
+    assert_eq!((field.name(), field.two_adicity(), field.form()), (order, 6, Form::Montgomery));
     check(field.clone(), &field, true);
 }
 
 #[test]
 fn other_layouts_are_converted() {
     assert_eq!(size_of::<goldilocks::F>(), 16);
-    check(
-        Field::<goldilocks::F>::from_ff().unwrap(),
-        &fields::goldilocks(),
-        false,
-    );
-    check(
-        Field::<big_endian_babybear::F>::from_ff().unwrap(),
-        &fields::babybear(),
-        false,
-    );
+    check(Field::<goldilocks::F>::from_ff().unwrap(), &fields::goldilocks(), false);
+    check(Field::<big_endian_babybear::F>::from_ff().unwrap(), &fields::babybear(), false);
 }
 
 #[test]
 fn a_big_endian_repr_does_not_hide_the_layout() {
     let field = Field::<big_endian_mersenne::F>::from_ff().unwrap();
     assert_eq!((field.bits(), field.generator()), (127, &43.into()));
-    assert_eq!(
-        field.element(field.root(1).unwrap()).unwrap(),
-        big_endian_mersenne::F::ROOT_OF_UNITY
-    );
+    assert_eq!(field.element(field.root(1).unwrap()).unwrap(), big_endian_mersenne::F::ROOT_OF_UNITY);
     check(field.clone(), &field, true);
 }
 
 #[test]
 fn unreduced_bytes_are_no_element() {
     let field = Field::<big_endian_babybear::F>::from_ff().unwrap();
-    let error = field
-        .format()
-        .decode_vec(&0x7800_0001u32.to_le_bytes())
-        .unwrap_err();
+    let error = field.format().decode_vec(&0x7800_0001u32.to_le_bytes()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidValue);
 }

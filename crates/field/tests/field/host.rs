@@ -1,8 +1,6 @@
 //! The fast host arithmetic, at every level that this processor has, against big integers.
 
-use papilio_field::host::{
-    Lanes, Level, MAX_PENDING_SUMS, Op, Slices, Visitor, dispatch, progression,
-};
+use papilio_field::host::{Lanes, Level, MAX_PENDING_SUMS, Op, Slices, Visitor, dispatch, progression};
 use papilio_field::{FieldSpec, Form, Scalar, fields};
 use papilio_hal::ErrorKind;
 
@@ -24,10 +22,7 @@ fn slices_equal_big_integers() {
             (Op::MulScalar, FieldSpec::mul, scalar, &spec),
         ];
         for (op, definition, b, spec_of_b) in cases {
-            let results = a
-                .iter()
-                .zip(b.iter().cycle())
-                .map(|(a, b)| definition(&spec, a, b));
+            let results = a.iter().zip(b.iter().cycle()).map(|(a, b)| definition(&spec, a, b));
             let expected = encode(&spec, &results.collect::<Vec<_>>());
             for level in Level::available() {
                 let (mut values, b) = (encode(&spec, &a), encode(spec_of_b, b));
@@ -52,25 +47,15 @@ fn goldilocks_takes_any_word() {
     let cases: [(Loop, Definition); 3] = [
         (Slices::add, |a, b| a + b),
         (Slices::sub, |a, b| a - b),
-        (Slices::mul, |a, b| {
-            (a as u128 * b as u128 % 0xffff_ffff_0000_0001) as i128
-        }),
+        (Slices::mul, |a, b| (a as u128 * b as u128 % 0xffff_ffff_0000_0001) as i128),
     ];
     for level in Level::available() {
         for (run, definition) in cases {
             let mut out = vec![0u64; a.len()];
             let [a_bytes, b_bytes] = [&a, &b].map(|words| bytemuck::cast_slice(words));
-            run(
-                &Slices::with_level(&field, level),
-                a_bytes,
-                b_bytes,
-                bytemuck::cast_slice_mut(&mut out),
-            );
+            run(&Slices::with_level(&field, level), a_bytes, b_bytes, bytemuck::cast_slice_mut(&mut out));
             for ((&a, &b), out) in a.iter().zip(&b).zip(out) {
-                assert_eq!(
-                    definition(a.into(), b.into()).rem_euclid(p.into()),
-                    out.into()
-                );
+                assert_eq!(definition(a.into(), b.into()).rem_euclid(p.into()), out.into());
             }
         }
     }
@@ -100,21 +85,14 @@ impl Visitor for LongestSums<'_> {
 #[test]
 fn sums_may_stay_pending() {
     let mut random = Random(2);
-    for spec in specs()
-        .iter()
-        .filter(|spec| spec.degree() == 1 && spec.form() == Form::Plain)
-    {
+    for spec in specs().iter().filter(|spec| spec.degree() == 1 && spec.form() == Form::Plain) {
         for pair in random.scalars(spec, 100).chunks(2) {
             let (a, b) = (&pair[0], &pair[1]);
             let many = spec.mul(b, &u64::from(MAX_PENDING_SUMS).into());
             let ends = [spec.add(a, &many), spec.sub(a, &many)];
             let expected = ends.map(|end| [end.clone(), spec.mul(&end, b)]).concat();
             for level in Level::available() {
-                assert_eq!(
-                    dispatch(spec, level, LongestSums(spec, a, b)),
-                    expected,
-                    "{level:?}"
-                );
+                assert_eq!(dispatch(spec, level, LongestSums(spec, a, b)), expected, "{level:?}");
             }
         }
     }
@@ -124,18 +102,12 @@ fn sums_may_stay_pending() {
 fn progressions_equal_repeated_products() {
     let quartic = fields::babybear_quartic();
     for spec in [quartic.spec(), fields::bn254().montgomery().spec()] {
-        let (first, ratio) = (
-            Scalar::from(5),
-            spec.add(&Random(3).scalars(spec, 1)[0], &7.into()),
-        );
+        let (first, ratio) = (Scalar::from(5), spec.add(&Random(3).scalars(spec, 1)[0], &7.into()));
         let terms = std::iter::successors(Some(first.clone()), |x| Some(spec.mul(x, &ratio)));
         let expected = encode(spec, &terms.take(17_000).collect::<Vec<_>>());
         for count in [0, 1, 2, 3, 100, 8192, 8193, 17_000] {
             let bytes = progression(spec, &first, &ratio, count).unwrap();
-            assert!(
-                bytes == expected[..count * spec.element_bytes()],
-                "{spec} {count}"
-            );
+            assert!(bytes == expected[..count * spec.element_bytes()], "{spec} {count}");
         }
         let error = progression(spec, &first, &ratio, usize::MAX).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory);

@@ -15,24 +15,17 @@ fn check<F: PrimeField64 + TwoAdicField, E: ExtensionField<F>>(spec: &FieldSpec)
     assert_eq!(*spec.generator(), scalar(F::GENERATOR));
     assert_eq!(spec.two_adicity() as usize, F::TWO_ADICITY);
     for log_n in 0..=spec.two_adicity() {
-        assert_eq!(
-            spec.root(log_n).unwrap(),
-            scalar(F::two_adic_generator(log_n as usize))
-        );
+        assert_eq!(spec.root(log_n).unwrap(), scalar(F::two_adic_generator(log_n as usize)));
     }
-    let theirs = |value: &Scalar| {
-        E::from_basis_coefficients_fn(|i| F::from_u64(value.coefficient(i).to_u64().unwrap()))
-    };
+    let theirs =
+        |value: &Scalar| E::from_basis_coefficients_fn(|i| F::from_u64(value.coefficient(i).to_u64().unwrap()));
     for pair in Random(4).scalars(spec, 60).chunks(2) {
         let (a, b) = (&pair[0], &pair[1]);
         assert_eq!(theirs(&spec.add(a, b)), theirs(a) + theirs(b));
         assert_eq!(theirs(&spec.sub(a, b)), theirs(a) - theirs(b));
         assert_eq!(theirs(&spec.mul(a, b)), theirs(a) * theirs(b));
         assert_eq!(theirs(&spec.pow(a, 1001)), theirs(a).exp_u64(1001));
-        assert_eq!(
-            theirs(&spec.inverse(a)),
-            theirs(a).try_inverse().unwrap_or_default()
-        );
+        assert_eq!(theirs(&spec.inverse(a)), theirs(a).try_inverse().unwrap_or_default());
     }
 }
 

@@ -26,12 +26,8 @@ pub fn below_power(bits: u32, offset: u32) -> Scalar {
 pub fn specs() -> Vec<FieldSpec> {
     let named = fields::names().map(fields::by_name);
     let others = PRIMES_BELOW_POWERS.map(|(bits, offset)| fields::prime(below_power(bits, offset)));
-    let specs = named
-        .chain(others)
-        .map(|field| field.unwrap().spec().clone());
-    specs
-        .flat_map(|spec| [spec.with_form(Form::Montgomery), spec])
-        .collect()
+    let specs = named.chain(others).map(|field| field.unwrap().spec().clone());
+    specs.flat_map(|spec| [spec.with_form(Form::Montgomery), spec]).collect()
 }
 
 /// A seeded generator (SplitMix64).
@@ -58,8 +54,7 @@ impl Random {
             };
             value % p
         };
-        let mut scalar =
-            || Scalar::from_biguints((0..spec.degree()).map(|_| coefficient()).collect());
+        let mut scalar = || Scalar::from_biguints((0..spec.degree()).map(|_| coefficient()).collect());
         (0..count).map(|_| scalar()).collect()
     }
 }

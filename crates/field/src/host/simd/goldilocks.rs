@@ -53,16 +53,12 @@ impl<S: Simd> Lanes for Goldilocks<S> {
     #[inline(always)]
     unsafe fn store(&self, values: S::Register, to: *mut u8) {
         // SAFETY: the caller's promise.
-        unsafe {
-            to.cast::<S::Register>()
-                .write_unaligned(self.settle(values))
-        }
+        unsafe { to.cast::<S::Register>().write_unaligned(self.settle(values)) }
     }
 
     #[inline(always)]
     fn settle(&self, a: S::Register) -> S::Register {
-        self.0
-            .add64_where([self.0.splat64(GOLDILOCKS - 1), a], a, CARRY)
+        self.0.add64_where([self.0.splat64(GOLDILOCKS - 1), a], a, CARRY)
     }
 
     #[inline(always)]

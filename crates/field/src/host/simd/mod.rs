@@ -11,11 +11,7 @@ use super::{Level, Visitor};
 use crate::FieldSpec;
 
 /// Calls `visitor` if there is vector code for this field and level, and else hands it back.
-pub(super) fn dispatch<V: Visitor>(
-    spec: &FieldSpec,
-    level: Level,
-    visitor: V,
-) -> Result<V::Output, V> {
+pub(super) fn dispatch<V: Visitor>(spec: &FieldSpec, level: Level, visitor: V) -> Result<V::Output, V> {
     match (level, Avx2::detect(), Avx512::detect()) {
         (Level::Avx2, Some(simd), _) => dispatch_field(simd, spec, visitor),
         (Level::Avx512, _, Some(simd)) => dispatch_field(simd, spec, visitor),
@@ -23,11 +19,7 @@ pub(super) fn dispatch<V: Visitor>(
     }
 }
 
-fn dispatch_field<S: Simd, V: Visitor>(
-    simd: S,
-    spec: &FieldSpec,
-    visitor: V,
-) -> Result<V::Output, V> {
+fn dispatch_field<S: Simd, V: Visitor>(simd: S, spec: &FieldSpec, visitor: V) -> Result<V::Output, V> {
     match spec.bits() {
         ..=31 => Ok(visitor.visit(word::Words::new(simd, spec))),
         _ if spec.is_goldilocks() => Ok(visitor.visit(goldilocks::Goldilocks(simd))),
@@ -61,12 +53,7 @@ trait Simd: Copy + Send + Sync + 'static {
     fn zip64(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
     fn unzip64(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
     /// `value + amount` in the lanes where `less[0] < less[1]`, and `value` in the others.
-    fn add64_where(
-        self,
-        less: [Self::Register; 2],
-        value: Self::Register,
-        amount: u64,
-    ) -> Self::Register;
+    fn add64_where(self, less: [Self::Register; 2], value: Self::Register, amount: u64) -> Self::Register;
 
     fn and(self, a: Self::Register, b: Self::Register) -> Self::Register;
     fn or(self, a: Self::Register, b: Self::Register) -> Self::Register;

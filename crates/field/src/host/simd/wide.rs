@@ -38,12 +38,7 @@ pub(super) struct Wide<S> {
 }
 
 fn digits_of(value: &BigUint) -> [u32; DIGITS] {
-    let digit = |i: usize| {
-        (value >> (DIGIT_BITS as usize * i))
-            .iter_u32_digits()
-            .next()
-            .unwrap_or(0)
-    };
+    let digit = |i: usize| (value >> (DIGIT_BITS as usize * i)).iter_u32_digits().next().unwrap_or(0);
     std::array::from_fn(|i| digit(i) & DIGIT_MASK)
 }
 
@@ -189,20 +184,14 @@ impl<S: Simd> Lanes for Wide<S> {
         let (even, odd) = (s.zip64(limbs[0], limbs[2]), s.zip64(limbs[1], limbs[3]));
         let registers = [s.zip64(even[0], odd[0]), s.zip64(even[1], odd[1])];
         // SAFETY: the caller's promise.
-        unsafe {
-            to.cast::<[[S::Register; 2]; 2]>()
-                .write_unaligned(registers)
-        }
+        unsafe { to.cast::<[[S::Register; 2]; 2]>().write_unaligned(registers) }
     }
 
     #[inline(always)]
     fn settle(&self, a: Digits<S>) -> Digits<S> {
         let s = self.simd;
         // The estimate of a / p is never too high, and short by less than 1.1.
-        self.sub_multiple(
-            a,
-            s.shr64(s.mul_halves(a[TOP], s.splat32(self.reciprocal)), 32),
-        )
+        self.sub_multiple(a, s.shr64(s.mul_halves(a[TOP], s.splat32(self.reciprocal)), 32))
     }
 
     #[inline(always)]

@@ -20,10 +20,7 @@ pub(super) struct Shoup {
 
 impl<S: Simd> Words<S> {
     pub(super) fn new(simd: S, spec: &FieldSpec) -> Self {
-        Self {
-            simd,
-            word: Word::new(spec),
-        }
+        Self { simd, word: Word::new(spec) }
     }
 
     #[inline(always)]
@@ -100,20 +97,14 @@ impl<S: Simd> Lanes for Words<S> {
         // The Montgomery form of w is the remainder of the very division that is wanted.
         let remainder = self.word.constant(factor);
         let quotient = remainder.wrapping_neg().wrapping_mul(self.word.inverse);
-        Shoup {
-            factor: self.word.mul(remainder, 1),
-            quotient,
-        }
+        Shoup { factor: self.word.mul(remainder, 1), quotient }
     }
 
     #[inline(always)]
     fn mul_constant(&self, a: S::Register, constant: &Shoup) -> S::Register {
         let s = self.simd;
         let ratio = s.splat32(constant.quotient);
-        let quotient = s.join_high_halves(
-            s.mul_halves(a, ratio),
-            s.mul_halves(s.high_halves(a), ratio),
-        );
+        let quotient = s.join_high_halves(s.mul_halves(a, ratio), s.mul_halves(s.high_halves(a), ratio));
         let product = s.mul32(a, s.splat32(constant.factor));
         self.reduce(s.sub32(product, s.mul32(quotient, self.modulus())))
     }

@@ -123,10 +123,7 @@ instruction_set! {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn pair_up_halves(a: __m256i, b: __m256i) -> [__m256i; 2] {
-    [
-        _mm256_permute2x128_si256::<0x20>(a, b),
-        _mm256_permute2x128_si256::<0x31>(a, b),
-    ]
+    [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)]
 }
 
 instruction_set! {
@@ -176,10 +173,7 @@ instruction_set! {
 #[target_feature(enable = "avx512f")]
 fn pick32(a: __m512i, b: __m512i, indices: __m512i, step: i32) -> [__m512i; 2] {
     let further = _mm512_add_epi32(indices, _mm512_set1_epi32(step));
-    [
-        _mm512_permutex2var_epi32(a, indices, b),
-        _mm512_permutex2var_epi32(a, further, b),
-    ]
+    [_mm512_permutex2var_epi32(a, indices, b), _mm512_permutex2var_epi32(a, further, b)]
 }
 
 /// [`pick32`] for 64-bit lanes.
@@ -187,8 +181,5 @@ fn pick32(a: __m512i, b: __m512i, indices: __m512i, step: i32) -> [__m512i; 2] {
 #[target_feature(enable = "avx512f")]
 fn pick64(a: __m512i, b: __m512i, indices: __m512i, step: i64) -> [__m512i; 2] {
     let further = _mm512_add_epi64(indices, _mm512_set1_epi64(step));
-    [
-        _mm512_permutex2var_epi64(a, indices, b),
-        _mm512_permutex2var_epi64(a, further, b),
-    ]
+    [_mm512_permutex2var_epi64(a, indices, b), _mm512_permutex2var_epi64(a, further, b)]
 }
