@@ -1,9 +1,142 @@
-//! The engine for devices that run native bodies.
+//! The transform on a processor's own cores.
+//!
+//! A column is transformed in a few passes ([`pass`]), each a set of short independent transforms
+//! called lines. A thread copies a tile of lines into its cache ([`tile`]), with one line in each
+//! SIMD lane, transforms them there ([`strip`]) and copies them back. Layouts and orders only
+//! change the copies, and fields only the arithmetic.
 
-use papilio_hal::{Device, Error, ErrorKind, Result};
+mod pass;
+mod reversal;
+mod strip;
+#[cfg(test)]
+mod tests;
+mod tile;
+
+use std::sync::Arc;
+
+use papilio_field::host::{Lanes, Level, Visitor, dispatch};
+use papilio_hal::{Arg, Device, Kernel, KernelSource, Layout, NativeGroup, RawBatch, Result, Stream};
 
 use crate::transform::{Engine, Transform};
+use pass::{Digit, MAX_DIGIT_BITS, Pass};
+use reversal::Reversal;
+use strip::Strips;
 
-pub(crate) fn engine(device: &Device, _transform: &Transform) -> Result<Box<dyn Engine>> {
-    Err(Error::new(ErrorKind::Unsupported, format!("{device} has no transform kernel")))
+/// The engine for a device that runs native bodies.
+pub(crate) fn engine(device: &Device, transform: &Transform) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Native::new(device, transform, Level::best())?))
+}
+
+struct Native {
+    transform: Transform,
+    level: Level,
+    tiles: Arc<dyn Tiles>,
+    threads: usize,
+    /// Shorter in tests, so that short columns take many passes.
+    max_digit_bits: u32,
+    pass_kernel: Kernel,
+    reversal_kernel: Kernel,
+}
+
+/// The part of a pass that is compiled for each kind of arithmetic.
+trait Tiles: Send + Sync {
+    fn lanes(&self) -> usize;
+
+    fn table_bytes(&self) -> usize;
+
+    /// Transforms the lines of one group.
+    ///
+    /// # Safety
+    /// The pointers are the starts of the batches that `pass` was made for, and nothing else uses
+    /// this group's lines meanwhile.
+    unsafe fn run(&self, pass: &Pass, group: usize, from: *mut u8, to: *mut u8);
+}
+
+struct MakeTiles<'a>(&'a Transform);
+
+impl Visitor for MakeTiles<'_> {
+    type Output = Result<Arc<dyn Tiles>>;
+
+    fn visit<F: Lanes>(self, lanes: F) -> Self::Output {
+        Ok(Arc::new(Strips::new(lanes, self.0)?))
+    }
+}
+
+impl Native {
+    fn new(device: &Device, transform: &Transform, level: Level) -> Result<Self> {
+        let tiles = dispatch(&transform.field, level, MakeTiles(transform))?;
+        let body_tiles = tiles.clone();
+        let pass_body = move |group: &NativeGroup<'_>| {
+            let (from, to) = (group.view(1).0, group.view(2).0);
+            // SAFETY: `run` passes the batches of the pass, and groups share no line.
+            unsafe { body_tiles.run(&group.value(0), group.index() as usize, from, to) }
+        };
+        let reversal_body = |group: &NativeGroup<'_>| {
+            // SAFETY: `run` passes the batch of the reversal, and groups share no element.
+            unsafe { group.value::<Reversal>(0).run(group.index() as usize, group.view(1).0) }
+        };
+        Ok(Self {
+            transform: transform.clone(),
+            level,
+            tiles,
+            threads: device.capabilities().compute_units.max(1),
+            max_digit_bits: MAX_DIGIT_BITS,
+            pass_kernel: device.compile(&KernelSource::native_only("ntt_pass", pass_body))?,
+            reversal_kernel: device.compile(&KernelSource::native_only("bit_reverse", reversal_body))?,
+        })
+    }
+
+    /// The fewest digits that fit the cache, unless one digit would leave lanes or threads idle.
+    fn digits(&self, columns: usize) -> Vec<Digit> {
+        let Transform { log_length, log_blowup, ref field, .. } = self.transform;
+        let bits = log_length - log_blowup;
+        let whole_lines = (columns * field.degree()).saturating_mul(1 << log_blowup);
+        let wanted_lines = match bits {
+            ..5 => 1,
+            5..9 => self.tiles.lanes(),
+            _ => self.tiles.lanes() * self.threads,
+        };
+        let least = if whole_lines < wanted_lines { 2 } else { 1 };
+        Digit::split(log_blowup, bits, bits.div_ceil(self.max_digit_bits).max(least))
+    }
+}
+
+impl Engine for Native {
+    fn prepare(&self, _: Layout) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>, in_place: bool) -> Result<()> {
+        let Transform { mut input_order, output_order, .. } = self.transform;
+        let digits = self.digits(output.count());
+        // Between equal orders the first pass moves each line to the place of others.
+        if in_place && input_order == output_order && digits.len() > 1 {
+            let reversal = Reversal::new(output);
+            let args = [Arg::value(&reversal), Arg::write(output.view())];
+            // SAFETY: the arguments are those that the body expects.
+            unsafe { stream.launch(&self.reversal_kernel, reversal.groups() as u64, &args)? };
+            input_order = input_order.flipped();
+        }
+        let mut source = (input, input_order);
+        for digit in digits {
+            let pass = Pass::new(&self.transform, digit, source, output, self.tiles.lanes(), self.threads);
+            let args = [Arg::value(&pass), Arg::read(source.0.view()), Arg::write(output.view())];
+            // SAFETY: the arguments are those that the body expects. The batches are apart, or else
+            // each line is written where it was read.
+            unsafe { stream.launch(&self.pass_kernel, pass.groups() as u64, &args)? };
+            source = (output, output_order.flipped());
+        }
+        Ok(())
+    }
+
+    fn table_bytes(&self) -> usize {
+        self.tiles.table_bytes()
+    }
+
+    fn describe(&self) -> String {
+        let lengths: Vec<_> = self.digits(1).iter().map(|digit| format!("2^{}", digit.bits)).collect();
+        let (lengths, lanes) = (lengths.join(", "), self.tiles.lanes());
+        let level = if lanes > 1 { self.level } else { Level::Portable };
+        format!("native passes of {lengths} on {} threads, {level:?} with {lanes} lanes", self.threads)
+    }
 }
