@@ -1,1 +1,18 @@
 //! The CUDA backend of Papilio.
+//!
+//! The driver and NVRTC are loaded at run time, so building needs no toolkit. A device works in its
+//! GPU's primary context, which it shares with the CUDA runtime API and with cudarc.
+
+mod context;
+mod device;
+mod driver;
+pub mod interop;
+mod kernel;
+mod library;
+mod memory;
+mod nvrtc;
+mod offline;
+mod stream;
+
+pub use device::{device_names, open};
+pub use offline::{OfflineKernel, compile_offline, offline_capabilities};

@@ -33,6 +33,11 @@ pub unsafe trait Device: Any + Send + Sync {
         false
     }
 
+    /// Whether a stream may write one part of a buffer while another stream uses another part.
+    fn can_split_buffers(&self) -> bool {
+        true
+    }
+
     /// How much memory the driver has left, if it says.
     fn free_bytes(&self) -> Option<usize> {
         None
@@ -65,12 +70,7 @@ pub unsafe trait Device: Any + Send + Sync {
     /// # Safety
     /// `binary` came from [`Kernel::binary`], for the same description, prelude and compiler.
     unsafe fn load(&self, kernel: &KernelDescription, _binary: &[u8]) -> Result<Box<dyn Kernel>> {
-        bail!(
-            Unsupported,
-            "{} cannot load a binary of kernel {}",
-            self.name(),
-            kernel.name
-        )
+        bail!(Unsupported, "{} cannot load a binary of kernel {}", self.name(), kernel.name)
     }
 }
 
@@ -93,22 +93,10 @@ pub trait Buffer: Any + Send + Sync {
 #[expect(clippy::missing_safety_doc, reason = "stated once, above")]
 pub trait Stream: Any + Send + Sync {
     /// Copies the bytes of `region`, counted from `host`, to adjacent bytes from `offset` on.
-    unsafe fn write(
-        &self,
-        host: *const u8,
-        region: Region,
-        to: &dyn Buffer,
-        offset: usize,
-    ) -> Result<()>;
+    unsafe fn write(&self, host: *const u8, region: Region, to: &dyn Buffer, offset: usize) -> Result<()>;
 
     /// The reverse of [`Stream::write`].
-    unsafe fn read(
-        &self,
-        from: &dyn Buffer,
-        offset: usize,
-        host: *mut u8,
-        region: Region,
-    ) -> Result<()>;
+    unsafe fn read(&self, from: &dyn Buffer, offset: usize, host: *mut u8, region: Region) -> Result<()>;
 
     /// Copies between two ranges of the same length that do not overlap.
     unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()>;
@@ -195,12 +183,7 @@ pub struct KernelDescription {
 impl KernelDescription {
     /// All that the compiler reads: the launch constants, `prelude` and the kernel's text.
     pub fn full_text(&self, prelude: &str) -> String {
-        let Self {
-            group_size,
-            local_bytes,
-            min_groups,
-            ..
-        } = self;
+        let Self { group_size, local_bytes, min_groups, .. } = self;
         format!(
             "#define GROUP_SIZE {group_size}u\n#define PAPILIO_LOCAL_BYTES {local_bytes}\n\
              #define PAPILIO_MIN_GROUPS {min_groups}\n{prelude}\n{}\n",
@@ -213,10 +196,6 @@ impl KernelDescription {
 pub fn downcast<T: Any>(object: &dyn Any) -> Result<&T> {
     match object.downcast_ref() {
         Some(object) => Ok(object),
-        None => bail!(
-            WrongDevice,
-            "expected a {}, got an object of another backend",
-            std::any::type_name::<T>()
-        ),
+        None => bail!(WrongDevice, "expected a {}, got an object of another backend", std::any::type_name::<T>()),
     }
 }

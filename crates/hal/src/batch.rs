@@ -43,17 +43,11 @@ impl<'a, T> Batch<'a, T> {
         stride: usize,
     ) -> Result<Self> {
         let view = view.into();
-        Ok(Self {
-            raw: RawBatch::new(view.raw(), layout, length, count, stride)?,
-            format: view.format(),
-        })
+        Ok(Self { raw: RawBatch::new(view.raw(), layout, length, count, stride)?, format: view.format() })
     }
 
     pub(crate) fn dense(view: View<'a, T>, layout: Layout, count: usize) -> Result<Self> {
-        Ok(Self {
-            raw: RawBatch::dense(view.raw(), layout, count)?,
-            format: view.format(),
-        })
+        Ok(Self { raw: RawBatch::dense(view.raw(), layout, count)?, format: view.format() })
     }
 
     /// The elements from its first to its last.
@@ -104,10 +98,7 @@ impl<T> fmt::Debug for Batch<'_, T> {
 
 impl<'a, T> From<View<'a, T>> for Batch<'a, T> {
     fn from(view: View<'a, T>) -> Self {
-        Self {
-            raw: view.raw().into(),
-            format: view.format(),
-        }
+        Self { raw: view.raw().into(), format: view.format() }
     }
 }
 
@@ -130,19 +121,10 @@ pub struct RawBatch<'a> {
 
 impl<'a> RawBatch<'a> {
     /// See [`Batch::new`].
-    pub fn new(
-        view: RawView<'a>,
-        layout: Layout,
-        length: usize,
-        count: usize,
-        stride: usize,
-    ) -> Result<Self> {
+    pub fn new(view: RawView<'a>, layout: Layout, length: usize, count: usize, stride: usize) -> Result<Self> {
         let (run, runs) = layout.runs(length, count);
         if runs > 1 && stride < run {
-            bail!(
-                Overlap,
-                "a stride of {stride} is less than the {run} adjacent elements that it steps over"
-            );
+            bail!(Overlap, "a stride of {stride} is less than the {run} adjacent elements that it steps over");
         }
         let Some(extent) = extent(run, runs, stride).filter(|&extent| extent <= view.len()) else {
             bail!(
@@ -153,23 +135,13 @@ impl<'a> RawBatch<'a> {
         };
         // A stride that is never stepped may be anything, and must not reach index arithmetic.
         let stride = if runs > 1 && run > 0 { stride } else { run };
-        Ok(Self {
-            view: view.slice(..extent)?,
-            layout,
-            length,
-            count,
-            stride,
-        })
+        Ok(Self { view: view.slice(..extent)?, layout, length, count, stride })
     }
 
     /// All of `view`, as `count` columns.
     pub fn dense(view: RawView<'a>, layout: Layout, count: usize) -> Result<Self> {
         if !view.len().is_multiple_of(count) {
-            bail!(
-                InvalidLength,
-                "{} elements do not divide into {count} columns",
-                view.len()
-            );
+            bail!(InvalidLength, "{} elements do not divide into {count} columns", view.len());
         }
         let length = view.len().checked_div(count).unwrap_or(0);
         Self::new(view, layout, length, count, layout.runs(length, count).0)
@@ -224,24 +196,12 @@ impl<'a> RawBatch<'a> {
 
     fn region(&self) -> Region {
         let (run, runs) = self.layout.runs(self.length, self.count);
-        Region::of_runs(
-            self.view.byte_offset(),
-            run,
-            runs,
-            self.stride,
-            self.view.element_type().bytes(),
-        )
+        Region::of_runs(self.view.byte_offset(), run, runs, self.stride, self.view.element_type().bytes())
     }
 }
 
 impl<'a> From<RawView<'a>> for RawBatch<'a> {
     fn from(view: RawView<'a>) -> Self {
-        Self {
-            view,
-            layout: Layout::ColumnMajor,
-            length: view.len(),
-            count: 1,
-            stride: view.len(),
-        }
+        Self { view, layout: Layout::ColumnMajor, length: view.len(), count: 1, stride: view.len() }
     }
 }

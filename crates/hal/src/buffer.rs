@@ -23,34 +23,18 @@ pub(crate) struct Allocation {
 }
 
 impl Allocation {
-    pub fn on_device(
-        device: &Device,
-        lane: usize,
-        element_type: &ElementType,
-        len: usize,
-    ) -> Result<Self> {
+    pub fn on_device(device: &Device, lane: usize, element_type: &ElementType, len: usize) -> Result<Self> {
         let (shared, capabilities) = (&device.shared, device.capabilities());
         let largest = capabilities.max_buffer_bytes;
-        let Some(bytes) = len
-            .checked_mul(element_type.bytes())
-            .filter(|&bytes| bytes <= largest)
-        else {
+        let Some(bytes) = len.checked_mul(element_type.bytes()).filter(|&bytes| bytes <= largest) else {
             bail!(
                 OutOfMemory,
                 "out of memory: {len} elements of {element_type} pass the largest buffer of {device}, {largest} bytes"
             );
         };
         let allocate = &|bytes| shared.backend.allocate(bytes);
-        let request = Request {
-            bytes,
-            lane: Some(lane),
-            capacity: capabilities.memory_bytes,
-            allocate,
-        };
-        let block = shared
-            .memory
-            .take(request, &shared.schedule)
-            .map_err(|error| error.context(device))?;
+        let request = Request { bytes, lane: Some(lane), capacity: capabilities.memory_bytes, allocate };
+        let block = shared.memory.take(request, &shared.schedule).map_err(|error| error.context(device))?;
         Ok(Self::new(device, block, Origin::DevicePool))
     }
 
@@ -58,12 +42,7 @@ impl Allocation {
     pub fn pinned(device: &Device, bytes: usize) -> Result<Self> {
         let shared = &device.shared;
         let allocate = &|bytes| shared.backend.allocate_pinned(bytes);
-        let request = Request {
-            bytes,
-            lane: None,
-            capacity: crate::host_memory::total_bytes(),
-            allocate,
-        };
+        let request = Request { bytes, lane: None, capacity: crate::host_memory::total_bytes(), allocate };
         let block = shared
             .pinned_memory
             .take(request, &shared.schedule)
@@ -72,11 +51,7 @@ impl Allocation {
     }
 
     fn new(device: &Device, block: Block, origin: Origin) -> Self {
-        Self {
-            device: device.clone(),
-            block: ManuallyDrop::new(block),
-            origin,
-        }
+        Self { device: device.clone(), block: ManuallyDrop::new(block), origin }
     }
 
     /// Blocks until the host may read all of it, and if it `writes`, also change it.
@@ -117,10 +92,7 @@ pub struct Buffer<T> {
 
 impl<T> Buffer<T> {
     pub(crate) fn new(allocation: Allocation, format: &Format<T>) -> Self {
-        Self {
-            allocation: Arc::new(allocation),
-            format: format.clone(),
-        }
+        Self { allocation: Arc::new(allocation), format: format.clone() }
     }
 
     /// Wraps memory that the pool does not own. Dropping the buffer waits for its last use.
@@ -136,16 +108,9 @@ impl<T> Buffer<T> {
     ) -> Result<Self> {
         let format = format.format();
         let Some(bytes) = len.checked_mul(format.element_type().bytes()) else {
-            bail!(
-                InvalidLength,
-                "no memory holds {len} elements of {}",
-                format.element_type()
-            );
+            bail!(InvalidLength, "no memory holds {len} elements of {}", format.element_type());
         };
-        Ok(Self::new(
-            Allocation::new(device, Block::new(memory, bytes), Origin::Caller),
-            format,
-        ))
+        Ok(Self::new(Allocation::new(device, Block::new(memory, bytes), Origin::Caller), format))
     }
 
     /// The number of elements.
@@ -196,30 +161,18 @@ impl<T> Buffer<T> {
     /// A handle to the same bytes as elements of another format. No value is converted or checked.
     pub fn reinterpret<U>(&self, format: &impl AsFormat<U>) -> Result<Buffer<U>> {
         self.view().reinterpret(format)?;
-        Ok(Buffer {
-            allocation: self.allocation.clone(),
-            format: format.format().clone(),
-        })
+        Ok(Buffer { allocation: self.allocation.clone(), format: format.format().clone() })
     }
 }
 
 impl<T> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        Self {
-            allocation: self.allocation.clone(),
-            format: self.format.clone(),
-        }
+        Self { allocation: self.allocation.clone(), format: self.format.clone() }
     }
 }
 
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Buffer({} of {} on {})",
-            self.len(),
-            self.format.element_type(),
-            self.device()
-        )
+        write!(f, "Buffer({} of {} on {})", self.len(), self.format.element_type(), self.device())
     }
 }

@@ -26,6 +26,7 @@ pub struct Device {
 pub(crate) struct Shared {
     pub backend: Arc<dyn backend::Device>,
     pub synchronous: bool,
+    pub can_split_buffers: bool,
     pub schedule: Schedule,
     pub memory: Pool,
     pub pinned_memory: Pool,
@@ -59,6 +60,7 @@ impl Device {
         let capabilities = Arc::new(backend.capabilities().clone());
         let shared = Shared {
             synchronous: backend.is_synchronous(),
+            can_split_buffers: backend.can_split_buffers(),
             backend,
             schedule: Schedule::default(),
             memory: Pool::default(),
@@ -66,10 +68,7 @@ impl Device {
             pinned_ranges: Mutex::default(),
             kernels: KernelCache::new(folder.map(DiskCache::new)),
         };
-        Self {
-            shared: Arc::new(shared),
-            capabilities,
-        }
+        Self { shared: Arc::new(shared), capabilities }
     }
 
     /// The name that selects it and the model, such as `cuda:0 NVIDIA H100 80GB HBM3`.
@@ -89,10 +88,7 @@ impl Device {
         let mut capabilities = self.capabilities().clone();
         capabilities.max_group_size = capabilities.max_group_size.min(max_group_size.max(1));
         capabilities.local_bytes = capabilities.local_bytes.min(local_bytes);
-        Self {
-            shared: self.shared.clone(),
-            capabilities: Arc::new(capabilities),
-        }
+        Self { shared: self.shared.clone(), capabilities: Arc::new(capabilities) }
     }
 
     /// The same device, reporting at most this size for its largest buffer.
@@ -101,10 +97,7 @@ impl Device {
     pub fn with_max_buffer_bytes(&self, bytes: usize) -> Self {
         let mut capabilities = self.capabilities().clone();
         capabilities.max_buffer_bytes = capabilities.max_buffer_bytes.min(bytes);
-        Self {
-            shared: self.shared.clone(),
-            capabilities: Arc::new(capabilities),
-        }
+        Self { shared: self.shared.clone(), capabilities: Arc::new(capabilities) }
     }
 
     /// Makes a stream. This is cheap, as the driver's streams are reused.
@@ -129,9 +122,7 @@ impl Device {
     ///
     /// An allocation that would pass it fails with `OutOfMemory`. Live buffers are left alone.
     pub fn set_memory_limit(&self, bytes: impl Into<Option<usize>>) {
-        self.shared
-            .memory
-            .set_limit(bytes.into(), &self.shared.schedule);
+        self.shared.memory.set_limit(bytes.into(), &self.shared.schedule);
     }
 
     /// The device memory that is held now, and its peak and limit.
@@ -146,20 +137,9 @@ impl Device {
 
     /// How many more bytes buffers could take now, within the limit and what the driver has left.
     pub fn available_memory(&self) -> usize {
-        let MemoryUsage {
-            in_use,
-            cached,
-            limit,
-            ..
-        } = self.memory();
-        let ceiling = limit
-            .unwrap_or(usize::MAX)
-            .min(self.capabilities.memory_bytes);
-        let free = self
-            .shared
-            .backend
-            .free_bytes()
-            .map_or(usize::MAX, |free| free.saturating_add(cached));
+        let MemoryUsage { in_use, cached, limit, .. } = self.memory();
+        let ceiling = limit.unwrap_or(usize::MAX).min(self.capabilities.memory_bytes);
+        let free = self.shared.backend.free_bytes().map_or(usize::MAX, |free| free.saturating_add(cached));
         ceiling.saturating_sub(in_use).min(free)
     }
 
@@ -185,18 +165,9 @@ impl Device {
             return Ok(());
         }
         if self.name() == owner.name() {
-            bail!(
-                WrongDevice,
-                "the {what} belongs to another opening of {}: clone one device instead",
-                self.name()
-            );
+            bail!(WrongDevice, "the {what} belongs to another opening of {}: clone one device instead", self.name());
         }
-        bail!(
-            WrongDevice,
-            "the {what} belongs to {}, not to {}",
-            owner.name(),
-            self.name()
-        )
+        bail!(WrongDevice, "the {what} belongs to {}, not to {}", owner.name(), self.name())
     }
 }
 

@@ -29,11 +29,7 @@ pub(crate) struct DiskCache {
 
 impl DiskCache {
     pub fn new(folder: PathBuf) -> Self {
-        Self {
-            folder,
-            warning: Once::new(),
-            pruning: Once::new(),
-        }
+        Self { folder, warning: Once::new(), pruning: Once::new() }
     }
 
     /// `PAPILIO_CACHE_DIR` (none if that is empty), or else a folder in the user's cache.
@@ -41,17 +37,9 @@ impl DiskCache {
         if let Some(folder) = std::env::var_os("PAPILIO_CACHE_DIR") {
             return (!folder.is_empty()).then(|| folder.into());
         }
-        let absolute = |name| {
-            std::env::var_os(name)
-                .map(PathBuf::from)
-                .filter(|path| path.is_absolute())
-        };
+        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let caches = absolute("XDG_CACHE_HOME").or_else(|| absolute("LOCALAPPDATA"));
-        Some(
-            caches
-                .or_else(|| Some(absolute("HOME")?.join(".cache")))?
-                .join("papilio"),
-        )
+        Some(caches.or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("papilio"))
     }
 
     pub fn read(&self, key: &str) -> Option<Vec<u8>> {
@@ -61,10 +49,8 @@ impl DiskCache {
         options.custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
         let file = options.read(true).open(self.path(key, "")).ok()?;
         // Asked of the open file, so that nothing can be swapped in after the check.
-        let metadata = file
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)?;
+        let metadata =
+            file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)?;
         expect_private(&metadata).ok()?;
         let mut contents = Vec::with_capacity(metadata.len() as usize);
         file.take(MAX_FILE_BYTES).read_to_end(&mut contents).ok()?;
@@ -73,14 +59,10 @@ impl DiskCache {
 
     /// Stores a binary, which is not even asked for unless the folder can be used.
     pub fn write(&self, key: &str, binary: impl FnOnce() -> Option<Vec<u8>>) {
-        let outcome = self
-            .prepare_folder()
-            .and_then(|()| binary().map_or(Ok(()), |binary| self.replace(key, &binary)));
+        let outcome = self.prepare_folder().and_then(|()| binary().map_or(Ok(()), |binary| self.replace(key, &binary)));
         if let Err(error) = outcome {
             let folder = self.folder.display();
-            self.warning.call_once(|| {
-                tracing::warn!("compiled kernels are not being saved in {folder}: {error}")
-            });
+            self.warning.call_once(|| tracing::warn!("compiled kernels are not being saved in {folder}: {error}"));
         }
     }
 
@@ -90,23 +72,15 @@ impl DiskCache {
         builder.mode(0o700);
         builder.recursive(true).create(&self.folder)?;
         expect_private(&fs::metadata(&self.folder)?)?;
-        self.pruning
-            .call_once(|| drop(self.prune(MAX_FOLDER_BYTES)));
+        self.pruning.call_once(|| drop(self.prune(MAX_FOLDER_BYTES)));
         Ok(())
     }
 
     fn replace(&self, key: &str, binary: &[u8]) -> io::Result<()> {
         static WRITES: AtomicU64 = AtomicU64::new(0);
         // Containers that share a folder can have equal process ids, hence the time.
-        let time = SystemTime::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_nanos();
-        let unique = format!(
-            "-{}-{}-{time}",
-            std::process::id(),
-            WRITES.fetch_add(1, Ordering::Relaxed)
-        );
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let unique = format!("-{}-{}-{time}", std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed));
         let partial = self.path(key, &unique);
         let mut options = OpenOptions::new();
         #[cfg(unix)]
@@ -114,18 +88,14 @@ impl DiskCache {
         let mut file = options.write(true).create_new(true).open(&partial)?;
         let written = file.write_all(&encode(key, binary));
         drop(file);
-        written
-            .and_then(|()| fs::rename(&partial, self.path(key, "")))
-            .inspect_err(|_| drop(fs::remove_file(&partial)))
+        written.and_then(|()| fs::rename(&partial, self.path(key, ""))).inspect_err(|_| drop(fs::remove_file(&partial)))
     }
 
     /// Removes the oldest of our own files until they take at most `max_bytes`.
     fn prune(&self, max_bytes: u64) -> io::Result<()> {
         let entries = fs::read_dir(&self.folder)?.flatten();
         let ours = entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(SUFFIX));
-        let mut files: Vec<_> = ours
-            .filter_map(|entry| Some((entry.metadata().ok()?, entry.path())))
-            .collect();
+        let mut files: Vec<_> = ours.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
         files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
         let mut total = 0;
         for (metadata, path) in files {
@@ -138,8 +108,7 @@ impl DiskCache {
     }
 
     fn path(&self, key: &str, unique: &str) -> PathBuf {
-        self.folder
-            .join(format!("{:016x}{unique}{SUFFIX}", digest(key.as_bytes())))
+        self.folder.join(format!("{:016x}{unique}{SUFFIX}", digest(key.as_bytes())))
     }
 }
 
@@ -172,8 +141,6 @@ fn encode(key: &str, binary: &[u8]) -> Vec<u8> {
 
 fn decode<'a>(contents: &'a [u8], key: &str) -> Option<&'a [u8]> {
     let (checksum, body) = contents.strip_prefix(MAGIC)?.split_first_chunk()?;
-    let binary = body
-        .strip_prefix(&(key.len() as u64).to_le_bytes())?
-        .strip_prefix(key.as_bytes())?;
+    let binary = body.strip_prefix(&(key.len() as u64).to_le_bytes())?.strip_prefix(key.as_bytes())?;
     (digest(body) == u64::from_le_bytes(*checksum)).then_some(binary)
 }

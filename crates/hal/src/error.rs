@@ -57,10 +57,7 @@ impl Error {
     /// Makes an error. A message of several lines is joined into one.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self {
-            kind,
-            message: one_line(&message.into()).into(),
-        }
+        Self { kind, message: one_line(&message.into()).into() }
     }
 
     /// What went wrong.
@@ -77,10 +74,7 @@ impl Error {
 }
 
 fn one_line(message: &str) -> String {
-    let lines = message
-        .split(['\n', '\r'])
-        .map(str::trim)
-        .filter(|line| !line.is_empty());
+    let lines = message.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     lines.collect::<Vec<_>>().join(" | ")
 }
 

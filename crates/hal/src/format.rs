@@ -23,10 +23,7 @@ pub struct ElementType {
 impl ElementType {
     /// Elements of `bytes` bytes. Two types are equal if their sizes and tags are.
     pub fn new(bytes: usize, tag: &str) -> Self {
-        Self {
-            bytes,
-            tag: tag.into(),
-        }
+        Self { bytes, tag: tag.into() }
     }
 
     /// The size of one element on the device.
@@ -107,10 +104,7 @@ impl<T: Copy + Send + Sync + 'static> Format<T> {
     pub unsafe fn same_bytes(element_type: ElementType) -> Result<Self> {
         let (element, value) = (element_type.bytes(), size_of::<T>());
         if element == 0 || !element.is_multiple_of(value) {
-            bail!(
-                InvalidArgument,
-                "an element of {element} bytes is no whole number of {value}-byte values"
-            );
+            bail!(InvalidArgument, "an element of {element} bytes is no whole number of {value}-byte values");
         }
         Ok(Self::with(element_type, element / value, None))
     }
@@ -120,29 +114,12 @@ impl<T: Copy + Send + Sync + 'static> Format<T> {
         if element_type.bytes() == 0 {
             bail!(InvalidArgument, "elements cannot be empty");
         }
-        Ok(Self::with(
-            element_type,
-            1,
-            Some(Arc::new(Erased(codec, PhantomData))),
-        ))
+        Ok(Self::with(element_type, 1, Some(Arc::new(Erased(codec, PhantomData)))))
     }
 
-    fn with(
-        element_type: ElementType,
-        values_per_element: usize,
-        codec: Option<Arc<dyn RawCodec>>,
-    ) -> Self {
-        let raw = RawFormat {
-            element_type,
-            values_per_element,
-            value_bytes: size_of::<T>(),
-            check: None,
-            codec,
-        };
-        Self {
-            raw,
-            values: PhantomData,
-        }
+    fn with(element_type: ElementType, values_per_element: usize, codec: Option<Arc<dyn RawCodec>>) -> Self {
+        let raw = RawFormat { element_type, values_per_element, value_bytes: size_of::<T>(), check: None, codec };
+        Self { raw, values: PhantomData }
     }
 }
 
@@ -152,10 +129,7 @@ impl<T> Format<T> {
     /// It gets the bytes of some whole elements, aligned as `T` is, and returns the index among
     /// them of the first bad one. A converting format never calls it.
     #[must_use]
-    pub fn with_check(
-        mut self,
-        first_invalid: impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static,
-    ) -> Self {
+    pub fn with_check(mut self, first_invalid: impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static) -> Self {
         self.raw.check = Some(Arc::new(first_invalid));
         self
     }
@@ -177,11 +151,7 @@ impl<T> Format<T> {
 
     /// The same elements and check, with the device's bytes as the host values.
     pub fn erased(&self) -> Format<u8> {
-        let mut format = Format::with(
-            self.element_type().clone(),
-            self.element_type().bytes(),
-            None,
-        );
+        let mut format = Format::with(self.element_type().clone(), self.element_type().bytes(), None);
         // A check may rely on the alignment of `T`, which bytes do not have.
         if let Some(check) = self.raw.check.clone() {
             format.raw.check = Some(realigning(check, align_of::<T>()));
@@ -193,10 +163,7 @@ impl<T> Format<T> {
     pub fn count(&self, values: &[T]) -> Result<usize> {
         let (len, each) = (values.len(), self.values_per_element());
         if !len.is_multiple_of(each) {
-            bail!(
-                InvalidLength,
-                "{len} values are no whole number of elements, which take {each} each"
-            );
+            bail!(InvalidLength, "{len} values are no whole number of elements, which take {each} each");
         }
         Ok(len / each)
     }
@@ -213,17 +180,14 @@ impl<T> Format<T> {
     /// The device bytes of `values`, unless they need converting.
     pub fn as_bytes<'a>(&self, values: &'a [T]) -> Option<&'a [u8]> {
         // SAFETY: a format with no codec exists only for types with no padding.
-        self.is_same_bytes().then(|| unsafe {
-            std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values))
-        })
+        self.is_same_bytes().then(|| unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) })
     }
 
     /// The device bytes of `values`, unless they need converting.
     pub fn as_bytes_mut<'a>(&self, values: &'a mut [T]) -> Option<&'a mut [u8]> {
         let (start, len) = (values.as_mut_ptr().cast(), size_of_val(values));
         // SAFETY: a format with no codec exists only for types of which every bit pattern is a value.
-        self.is_same_bytes()
-            .then(|| unsafe { std::slice::from_raw_parts_mut(start, len) })
+        self.is_same_bytes().then(|| unsafe { std::slice::from_raw_parts_mut(start, len) })
     }
 
     /// Writes the device bytes of `values`, unchecked. Long slices use several threads.
@@ -253,19 +217,11 @@ impl<T> Format<T> {
     ///
     /// # Safety
     /// If `fill` succeeds, it has initialised them all.
-    pub(crate) unsafe fn new_vec(
-        &self,
-        count: usize,
-        fill: impl FnOnce(*mut u8) -> Result<()>,
-    ) -> Result<Vec<T>> {
+    pub(crate) unsafe fn new_vec(&self, count: usize, fill: impl FnOnce(*mut u8) -> Result<()>) -> Result<Vec<T>> {
         let len = count.saturating_mul(self.values_per_element());
         let mut values = Vec::<T>::new();
         if values.try_reserve_exact(len).is_err() {
-            bail!(
-                OutOfMemory,
-                "out of host memory for {count} elements of {}",
-                self.element_type()
-            );
+            bail!(OutOfMemory, "out of host memory for {count} elements of {}", self.element_type());
         }
         crate::host_memory::advise_huge_pages(values.as_mut_ptr().cast(), len * size_of::<T>());
         fill(values.as_mut_ptr().cast())?;
@@ -283,10 +239,7 @@ impl<T> Format<T> {
 
 impl<T> Clone for Format<T> {
     fn clone(&self) -> Self {
-        Self {
-            raw: self.raw.clone(),
-            values: PhantomData,
-        }
+        Self { raw: self.raw.clone(), values: PhantomData }
     }
 }
 
@@ -345,11 +298,7 @@ impl RawFormat {
 
     fn expect_bytes(&self, count: usize, bytes: usize) -> Result<()> {
         if count.checked_mul(self.element_type.bytes()) != Some(bytes) {
-            bail!(
-                InvalidLength,
-                "{count} elements of {} do not take {bytes} bytes",
-                self.element_type
-            );
+            bail!(InvalidLength, "{count} elements of {} do not take {bytes} bytes", self.element_type);
         }
         Ok(())
     }
@@ -367,9 +316,7 @@ impl RawFormat {
         let invalid = if bytes.len() <= CHUNK_BYTES {
             check(bytes)
         } else {
-            let chunks = bytes
-                .par_chunks(chunk * self.element_type.bytes())
-                .enumerate();
+            let chunks = bytes.par_chunks(chunk * self.element_type.bytes()).enumerate();
             chunks.find_map_first(|(number, bytes)| Some(number * chunk + check(bytes)?))
         };
         self.refuse(invalid, first_index)
@@ -377,12 +324,7 @@ impl RawFormat {
 
     fn refuse(&self, invalid: Option<usize>, first_index: usize) -> Result<()> {
         let Some(index) = invalid else { return Ok(()) };
-        bail!(
-            InvalidValue,
-            "element {} is not a reduced value of {}",
-            first_index + index,
-            self.element_type
-        )
+        bail!(InvalidValue, "element {} is not a reduced value of {}", first_index + index, self.element_type)
     }
 
     /// Fills `bytes` from the host values at `values`.
@@ -392,13 +334,10 @@ impl RawFormat {
     pub unsafe fn encode(&self, values: *const u8, bytes: &mut [u8]) {
         let (chunk, width) = (self.chunk_elements(), self.element_type.bytes());
         // SAFETY: the caller's promise; `MaybeUninit` allows for padding.
-        let values: &[MaybeUninit<u8>] = unsafe {
-            std::slice::from_raw_parts(values.cast(), bytes.len() / width * self.host_bytes())
-        };
+        let values: &[MaybeUninit<u8>] =
+            unsafe { std::slice::from_raw_parts(values.cast(), bytes.len() / width * self.host_bytes()) };
         let encode = |(number, bytes): (usize, &mut [u8])| {
-            let values = values[number * chunk * self.host_bytes()..]
-                .as_ptr()
-                .cast::<u8>();
+            let values = values[number * chunk * self.host_bytes()..].as_ptr().cast::<u8>();
             // SAFETY: `values` has an element for each one of this chunk.
             unsafe {
                 match &self.codec {
@@ -410,10 +349,7 @@ impl RawFormat {
         if bytes.len() <= CHUNK_BYTES {
             encode((0, bytes));
         } else {
-            bytes
-                .par_chunks_mut(chunk * width)
-                .enumerate()
-                .for_each(encode);
+            bytes.par_chunks_mut(chunk * width).enumerate().for_each(encode);
         }
     }
 
@@ -427,9 +363,7 @@ impl RawFormat {
         let decode = |(number, bytes): (usize, &[u8])| {
             // SAFETY: each chunk has its own part of the room that the caller promised.
             unsafe {
-                let values = values
-                    .load(std::sync::atomic::Ordering::Relaxed)
-                    .add(number * chunk * self.host_bytes());
+                let values = values.load(std::sync::atomic::Ordering::Relaxed).add(number * chunk * self.host_bytes());
                 match &self.codec {
                     Some(codec) => Some(number * chunk + codec.decode(bytes, values, width)?),
                     None => {
@@ -442,10 +376,7 @@ impl RawFormat {
         let invalid = if bytes.len() <= CHUNK_BYTES {
             decode((0, bytes))
         } else {
-            bytes
-                .par_chunks(chunk * width)
-                .enumerate()
-                .find_map_first(decode)
+            bytes.par_chunks(chunk * width).enumerate().find_map_first(decode)
         };
         self.refuse(invalid, first_index)
     }
@@ -465,8 +396,7 @@ impl<T: Copy, C: Codec<T>> RawCodec for Erased<C, T> {
     unsafe fn encode(&self, values: *const u8, bytes: &mut [u8], width: usize) {
         for (index, element) in bytes.chunks_exact_mut(width).enumerate() {
             // SAFETY: the caller passes one `T` for each element.
-            self.0
-                .encode(unsafe { &*values.cast::<T>().add(index) }, element);
+            self.0.encode(unsafe { &*values.cast::<T>().add(index) }, element);
         }
     }
 

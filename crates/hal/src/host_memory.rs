@@ -23,11 +23,7 @@ unsafe impl Sync for HostAllocation {}
 impl HostAllocation {
     /// Allocates `bytes` bytes.
     pub fn new(bytes: usize) -> Result<Self> {
-        let align = if bytes >= HUGE_PAGE {
-            HUGE_PAGE
-        } else {
-            CACHE_LINE
-        };
+        let align = if bytes >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
         if let Ok(layout) = Layout::from_size_align(bytes.max(1), align)
             // SAFETY: the size is not zero.
             && let Some(start) = NonNull::new(unsafe { alloc::alloc(layout) })
@@ -59,11 +55,7 @@ pub fn advise_huge_pages(start: *mut u8, bytes: usize) {
         #[cfg(target_os = "linux")]
         // SAFETY: this advice changes no contents and no mapping, and a refusal is harmless.
         unsafe {
-            libc::madvise(
-                start.wrapping_add(skipped).cast(),
-                whole_pages * HUGE_PAGE,
-                libc::MADV_HUGEPAGE,
-            );
+            libc::madvise(start.wrapping_add(skipped).cast(), whole_pages * HUGE_PAGE, libc::MADV_HUGEPAGE);
         }
     }
 }
@@ -72,28 +64,17 @@ pub fn advise_huge_pages(start: *mut u8, bytes: usize) {
 pub fn total_bytes() -> usize {
     static TOTAL: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
     *TOTAL.get_or_init(|| {
-        let limits = [
-            "/sys/fs/cgroup/memory.max",
-            "/sys/fs/cgroup/memory/memory.limit_in_bytes",
-        ];
-        let limits = limits
-            .iter()
-            .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
-        limits
-            .chain(physical_bytes())
-            .min()
-            .unwrap_or(isize::MAX as usize)
+        let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+        let limits = limits.iter().filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
+        limits.chain(physical_bytes()).min().unwrap_or(isize::MAX as usize)
     })
 }
 
 #[cfg(unix)]
 fn physical_bytes() -> Option<usize> {
     // SAFETY: `sysconf` has no preconditions.
-    let [pages, page_bytes] =
-        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    usize::try_from(pages)
-        .ok()?
-        .checked_mul(usize::try_from(page_bytes).ok()?)
+    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    usize::try_from(pages).ok()?.checked_mul(usize::try_from(page_bytes).ok()?)
 }
 
 #[cfg(not(unix))]

@@ -21,10 +21,7 @@ impl KernelSource {
     }
 
     /// A kernel that only native devices can run. See [`KernelSource::native`].
-    pub fn native_only(
-        name: impl Into<String>,
-        body: impl Fn(&NativeGroup<'_>) + Send + Sync + 'static,
-    ) -> Self {
+    pub fn native_only(name: impl Into<String>, body: impl Fn(&NativeGroup<'_>) + Send + Sync + 'static) -> Self {
         Self::with_text(name.into(), None).native(body)
     }
 
@@ -87,45 +84,20 @@ impl KernelSource {
 
     /// Fails unless `device` could run it.
     pub(crate) fn check(&self, device: &Device) -> Result<()> {
-        let KernelDescription {
-            name,
-            text,
-            native,
-            group_size,
-            local_bytes,
-            ..
-        } = &self.0;
+        let KernelDescription { name, text, native, group_size, local_bytes, .. } = &self.0;
         let limits = device.capabilities();
         if limits.native {
             if native.is_none() {
-                bail!(
-                    Unsupported,
-                    "kernel {name} has no native body, which {device} needs"
-                );
+                bail!(Unsupported, "kernel {name} has no native body, which {device} needs");
             }
             return Ok(());
         }
-        let Some(text) = text else {
-            bail!(
-                Unsupported,
-                "kernel {name} has no source, which {device} needs"
-            )
-        };
-        if name.is_empty()
-            || !name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        {
-            bail!(
-                InvalidArgument,
-                "the kernel name {name:?} is not an identifier"
-            );
+        let Some(text) = text else { bail!(Unsupported, "kernel {name} has no source, which {device} needs") };
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            bail!(InvalidArgument, "the kernel name {name:?} is not an identifier");
         }
         if text.contains('\0') {
-            bail!(
-                InvalidArgument,
-                "the source of kernel {name} holds a NUL character"
-            );
+            bail!(InvalidArgument, "the source of kernel {name} holds a NUL character");
         }
         if !(1..=limits.max_group_size).contains(group_size) {
             bail!(
@@ -161,11 +133,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub(crate) fn new(
-        device: &Device,
-        description: &KernelDescription,
-        compiled: Arc<dyn backend::Kernel>,
-    ) -> Self {
+    pub(crate) fn new(device: &Device, description: &KernelDescription, compiled: Arc<dyn backend::Kernel>) -> Self {
         Self {
             compiled,
             device: device.clone(),
@@ -213,18 +181,12 @@ pub(crate) enum ArgKind<'a> {
 impl<'a> Arg<'a> {
     /// A `VIEW` that the kernel only reads.
     pub fn read(view: impl Into<RawView<'a>>) -> Self {
-        Self(ArgKind::View {
-            view: view.into(),
-            writes: false,
-        })
+        Self(ArgKind::View { view: view.into(), writes: false })
     }
 
     /// A `VIEW` that the kernel may read and write.
     pub fn write(view: impl Into<RawView<'a>>) -> Self {
-        Self(ArgKind::View {
-            view: view.into(),
-            writes: true,
-        })
+        Self(ArgKind::View { view: view.into(), writes: true })
     }
 
     /// A number or a struct, by value.

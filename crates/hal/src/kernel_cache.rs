@@ -24,10 +24,7 @@ pub(crate) struct KernelCache {
 
 impl KernelCache {
     pub fn new(disk: Option<DiskCache>) -> Self {
-        Self {
-            slots: Mutex::default(),
-            disk,
-        }
+        Self { slots: Mutex::default(), disk }
     }
 
     pub fn get(
@@ -35,11 +32,7 @@ impl KernelCache {
         device: &dyn backend::Device,
         description: &KernelDescription,
     ) -> Result<Arc<dyn backend::Kernel>> {
-        let slot = self.slot(format!(
-            "{}\n{}",
-            description.name,
-            description.full_text("")
-        ));
+        let slot = self.slot(format!("{}\n{}", description.name, description.full_text("")));
         let mut slot = slot.lock();
         if let Some(kernel) = &*slot {
             return Ok(kernel.clone());
@@ -52,24 +45,15 @@ impl KernelCache {
         let _evicted;
         let mut slots = self.slots.lock();
         if slots.len() >= MAX_KERNELS && !slots.contains_key(&key) {
-            let oldest = slots
-                .iter()
-                .min_by_key(|(_, (_, used))| *used)
-                .map(|(key, _)| key.clone());
+            let oldest = slots.iter().min_by_key(|(_, (_, used))| *used).map(|(key, _)| key.clone());
             _evicted = oldest.and_then(|key| slots.remove(&key));
         }
-        let (slot, used) = slots
-            .entry(key)
-            .or_insert_with(|| (Slot::default(), Instant::now()));
+        let (slot, used) = slots.entry(key).or_insert_with(|| (Slot::default(), Instant::now()));
         *used = Instant::now();
         slot.clone()
     }
 
-    fn build(
-        &self,
-        device: &dyn backend::Device,
-        description: &KernelDescription,
-    ) -> Result<Box<dyn backend::Kernel>> {
+    fn build(&self, device: &dyn backend::Device, description: &KernelDescription) -> Result<Box<dyn backend::Kernel>> {
         let (name, text) = (&description.name, description.full_text(device.prelude()));
         dump(name, &text);
         let key = format!("{}\n{name}\n{text}", device.compiler());
@@ -77,18 +61,12 @@ impl KernelCache {
             // SAFETY: the cache returns only what this user stored under the very same key.
             match unsafe { device.load(description, &binary) } {
                 Ok(kernel) => return Ok(kernel),
-                Err(error) => tracing::debug!(
-                    "compiling {name} again, as its cached binary did not load: {error}"
-                ),
+                Err(error) => tracing::debug!("compiling {name} again, as its cached binary did not load: {error}"),
             }
         }
         let start = Instant::now();
         let kernel = device.compile(description)?;
-        tracing::debug!(
-            "compiled {name} for {} in {:.0?}",
-            device.name(),
-            start.elapsed()
-        );
+        tracing::debug!("compiled {name} for {} in {:.0?}", device.name(), start.elapsed());
         if let Some(disk) = &self.disk {
             disk.write(&key, || kernel.binary());
         }
@@ -99,13 +77,11 @@ impl KernelCache {
 /// Saves a kernel's full source in the folder that `PAPILIO_DUMP_KERNELS` names, if it is set.
 #[doc(hidden)]
 pub fn dump(name: &str, text: &str) {
-    let Some(folder) = std::env::var_os("PAPILIO_DUMP_KERNELS").filter(|folder| !folder.is_empty())
-    else {
+    let Some(folder) = std::env::var_os("PAPILIO_DUMP_KERNELS").filter(|folder| !folder.is_empty()) else {
         return;
     };
     let path = Path::new(&folder).join(format!("{name}-{:016x}.h", digest(text.as_bytes())));
-    if let Err(error) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, text))
-    {
+    if let Err(error) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, text)) {
         tracing::warn!("cannot write {}: {error}", path.display());
     }
 }

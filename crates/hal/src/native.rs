@@ -55,11 +55,7 @@ impl<'a> NativeGroup<'a> {
     ///
     /// # Safety
     /// The view was passed for writing, and nothing else uses this range while the slice lives.
-    pub unsafe fn slice_mut<T: Pod>(
-        &self,
-        arg: usize,
-        range: std::ops::Range<usize>,
-    ) -> &'a mut [T] {
+    pub unsafe fn slice_mut<T: Pod>(&self, arg: usize, range: std::ops::Range<usize>) -> &'a mut [T] {
         let (start, len) = self.view::<T>(arg);
         assert!(
             range.start <= range.end && range.end <= len && start.is_aligned(),

@@ -36,15 +36,9 @@ impl Device {
             );
         }
         let Some(bytes) = len.checked_mul(element_type.bytes()) else {
-            bail!(
-                OutOfMemory,
-                "out of host memory for {len} elements of {element_type}"
-            );
+            bail!(OutOfMemory, "out of host memory for {len} elements of {element_type}");
         };
-        Ok(PinnedVec {
-            allocation: self.zeroed_pinned(bytes)?,
-            format,
-        })
+        Ok(PinnedVec { allocation: self.zeroed_pinned(bytes)?, format })
     }
 
     fn zeroed_pinned(&self, bytes: usize) -> Result<Allocation> {
@@ -52,16 +46,9 @@ impl Device {
         allocation.settle(true)?;
         let start = allocation.memory.host_address();
         // SAFETY: the allocation is ours alone, and no transfer uses it any more.
-        let memory = unsafe {
-            std::slice::from_raw_parts_mut(start.cast::<std::mem::MaybeUninit<u8>>(), bytes)
-        };
-        memory
-            .par_chunks_mut(2 << 20)
-            .for_each(|chunk| chunk.fill(std::mem::MaybeUninit::new(0)));
-        self.shared
-            .pinned_ranges
-            .lock()
-            .insert(start.addr(), start.addr() + bytes);
+        let memory = unsafe { std::slice::from_raw_parts_mut(start.cast::<std::mem::MaybeUninit<u8>>(), bytes) };
+        memory.par_chunks_mut(2 << 20).for_each(|chunk| chunk.fill(std::mem::MaybeUninit::new(0)));
+        self.shared.pinned_ranges.lock().insert(start.addr(), start.addr() + bytes);
         Ok(allocation)
     }
 
@@ -69,10 +56,7 @@ impl Device {
     #[doc(hidden)]
     pub fn is_pinned(&self, start: *const u8, bytes: usize) -> bool {
         let ranges = self.shared.pinned_ranges.lock();
-        ranges
-            .range(..=start.addr())
-            .next_back()
-            .is_some_and(|(_, &end)| start.addr().saturating_add(bytes) <= end)
+        ranges.range(..=start.addr()).next_back().is_some_and(|(_, &end)| start.addr().saturating_add(bytes) <= end)
     }
 }
 
@@ -101,21 +85,14 @@ impl<T> PinnedVec<T> {
     pub fn as_slice(&self) -> Result<&[T]> {
         self.allocation.settle(false)?;
         // SAFETY: any bytes are values of this format, and only `&mut self` can queue a new write.
-        Ok(unsafe {
-            std::slice::from_raw_parts(self.start().cast(), self.allocation.bytes / size_of::<T>())
-        })
+        Ok(unsafe { std::slice::from_raw_parts(self.start().cast(), self.allocation.bytes / size_of::<T>()) })
     }
 
     /// The values, once the transfers from and into them have run.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.allocation.settle(true)?;
         // SAFETY: any bytes are values of this format, and the borrow rules out new transfers.
-        Ok(unsafe {
-            std::slice::from_raw_parts_mut(
-                self.start().cast(),
-                self.allocation.bytes / size_of::<T>(),
-            )
-        })
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.start().cast(), self.allocation.bytes / size_of::<T>()) })
     }
 
     fn start(&self) -> *mut u8 {
@@ -124,9 +101,7 @@ impl<T> PinnedVec<T> {
 
     /// The bytes of `piece`, checked for a transfer on `stream` to or from `view`.
     fn region(&self, piece: Piece, stream: &Stream, view: RawView<'_>) -> Result<Region> {
-        stream
-            .device()
-            .expect_owns("pinned vector", self.device())?;
+        stream.device().expect_owns("pinned vector", self.device())?;
         view.expect(stream.device(), self.format.element_type())?;
         let region = piece.region(self.len(), view.element_type().bytes())?;
         expect_same_length(region.bytes() / view.element_type().bytes(), view.len())?;
@@ -136,23 +111,13 @@ impl<T> PinnedVec<T> {
 
 impl<T> Drop for PinnedVec<T> {
     fn drop(&mut self) {
-        self.device()
-            .shared
-            .pinned_ranges
-            .lock()
-            .remove(&self.start().addr());
+        self.device().shared.pinned_ranges.lock().remove(&self.start().addr());
     }
 }
 
 impl<T> fmt::Debug for PinnedVec<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "PinnedVec({} of {} for {})",
-            self.len(),
-            self.format.element_type(),
-            self.device()
-        )
+        write!(f, "PinnedVec({} of {} for {})", self.len(), self.format.element_type(), self.device())
     }
 }
 
@@ -168,45 +133,20 @@ pub struct Piece {
 impl Piece {
     /// `runs` runs of `run` adjacent elements that begin `stride` apart, the first at `start`.
     pub fn strided(start: usize, run: usize, runs: usize, stride: usize) -> Self {
-        Self {
-            start,
-            run,
-            runs,
-            stride,
-        }
+        Self { start, run, runs, stride }
     }
 
     /// Its bytes among `len` elements of `element_bytes` each, if it lies inside them.
     #[doc(hidden)]
     pub fn region(self, len: usize, element_bytes: usize) -> Result<Region> {
-        let Self {
-            start,
-            run,
-            runs,
-            stride,
-        } = self;
+        let Self { start, run, runs, stride } = self;
         if runs > 1 && stride < run {
-            bail!(
-                Overlap,
-                "runs of {run} elements that begin {stride} apart overlap"
-            );
+            bail!(Overlap, "runs of {run} elements that begin {stride} apart overlap");
         }
-        if extent(run, runs, stride)
-            .and_then(|extent| extent.checked_add(start))
-            .is_none_or(|end| end > len)
-        {
-            bail!(
-                OutOfRange,
-                "{runs} runs of {run} elements, {stride} apart from {start} on, do not lie inside {len}"
-            );
+        if extent(run, runs, stride).and_then(|extent| extent.checked_add(start)).is_none_or(|end| end > len) {
+            bail!(OutOfRange, "{runs} runs of {run} elements, {stride} apart from {start} on, do not lie inside {len}");
         }
-        Ok(Region::of_runs(
-            start * element_bytes,
-            run,
-            runs,
-            stride,
-            element_bytes,
-        ))
+        Ok(Region::of_runs(start * element_bytes, run, runs, stride, element_bytes))
     }
 }
 
@@ -252,12 +192,7 @@ impl Stream {
     /// # Safety
     /// The region is well formed, and stays allocated and unchanged until the event is done.
     #[doc(hidden)]
-    pub unsafe fn write_async(
-        &self,
-        host: *const u8,
-        region: Region,
-        to: RawView<'_>,
-    ) -> Result<Event> {
+    pub unsafe fn write_async(&self, host: *const u8, region: Region, to: RawView<'_>) -> Result<Event> {
         // SAFETY: the caller's promise.
         self.end_unguarded(unsafe { self.queue_write(None, host, region, to) })
     }
@@ -267,21 +202,14 @@ impl Stream {
     /// # Safety
     /// The region is well formed, and stays allocated and untouched until the event is done.
     #[doc(hidden)]
-    pub unsafe fn read_async(
-        &self,
-        from: RawView<'_>,
-        host: *mut u8,
-        region: Region,
-    ) -> Result<Event> {
+    pub unsafe fn read_async(&self, from: RawView<'_>, host: *mut u8, region: Region) -> Result<Event> {
         // SAFETY: the caller's promise.
         self.end_unguarded(unsafe { self.queue_read(from, None, host, region) })
     }
 
     fn end_unguarded(&self, queued: Result<()>) -> Result<Event> {
         // With no event to wait for, the caller could free memory that a queued copy still uses.
-        queued
-            .and_then(|()| self.record())
-            .inspect_err(|_| drop(self.synchronize()))
+        queued.and_then(|()| self.record()).inspect_err(|_| drop(self.synchronize()))
     }
 
     /// # Safety
@@ -326,12 +254,7 @@ impl Stream {
     ) -> Result<()> {
         self.device().expect_owns("buffer", view.device())?;
         if region.bytes() != view.bytes() {
-            bail!(
-                InvalidLength,
-                "cannot transfer {} host bytes to or from a view of {}",
-                region.bytes(),
-                view.bytes()
-            );
+            bail!(InvalidLength, "cannot transfer {} host bytes to or from a view of {}", region.bytes(), view.bytes());
         }
         if view.is_empty() {
             return Ok(());
@@ -347,20 +270,12 @@ fn check_values(pinned: &Allocation, format: &crate::RawFormat, region: Region) 
     if !format.has_check() {
         return Ok(());
     }
-    pinned
-        .device
-        .shared
-        .schedule
-        .settle(pinned.used(region, false))?;
+    pinned.device.shared.schedule.settle(pinned.used(region, false))?;
     let failure = (0..region.rows).into_par_iter().find_map_first(|row| {
         let offset = region.offset + row * region.pitch;
         // SAFETY: the run lies inside the allocation, and nothing is writing it.
-        let run = unsafe {
-            std::slice::from_raw_parts(pinned.memory.host_address().add(offset), region.width)
-        };
-        format
-            .check_bytes(run, offset / format.element_type().bytes())
-            .err()
+        let run = unsafe { std::slice::from_raw_parts(pinned.memory.host_address().add(offset), region.width) };
+        format.check_bytes(run, offset / format.element_type().bytes()).err()
     });
     failure.map_or(Ok(()), Err)
 }

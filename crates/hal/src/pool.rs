@@ -38,19 +38,11 @@ pub(crate) struct Block {
 
 impl Block {
     pub fn new(memory: Box<dyn backend::Buffer>, bytes: usize) -> Self {
-        Self {
-            memory,
-            bytes,
-            history: History::default(),
-        }
+        Self { memory, bytes, history: History::default() }
     }
 
     pub fn used(&self, region: Region, writes: bool) -> Use<'_> {
-        Use {
-            history: &self.history,
-            region,
-            writes,
-        }
+        Use { history: &self.history, region, writes }
     }
 
     pub fn wholly_used(&self, writes: bool) -> Use<'_> {
@@ -87,13 +79,8 @@ impl State {
     /// Takes a cached block, if possible one that needs no waiting for.
     fn reuse(&mut self, bytes: usize, lane: Option<usize>, schedule: &Schedule) -> Option<Block> {
         let fits = |block: &Block| block.bytes == bytes;
-        let ready = self
-            .cached
-            .iter()
-            .rposition(|block| fits(block) && schedule.is_ready(&block.history, lane));
-        let block = self
-            .cached
-            .remove(ready.or_else(|| self.cached.iter().position(fits))?)?;
+        let ready = self.cached.iter().rposition(|block| fits(block) && schedule.is_ready(&block.history, lane));
+        let block = self.cached.remove(ready.or_else(|| self.cached.iter().position(fits))?)?;
         self.usage.cached -= bytes;
         Some(block)
     }
@@ -116,12 +103,7 @@ pub(crate) struct Request<'a> {
 
 impl Pool {
     pub fn take(&self, request: Request<'_>, schedule: &Schedule) -> Result<Block> {
-        let Request {
-            bytes,
-            lane,
-            capacity,
-            allocate,
-        } = request;
+        let Request { bytes, lane, capacity, allocate } = request;
         let state = &mut *self.state.lock();
         let MemoryUsage { in_use, limit, .. } = state.usage;
         let (ceiling, name) = match limit {
@@ -140,9 +122,7 @@ impl Pool {
                 // Sizes that never come again must not pile up.
                 state.shrink_cache(room.min(state.peak_in_use.max(MIN_CACHE_BYTES)), schedule);
                 let memory = match allocate(bytes.max(1)) {
-                    Err(error)
-                        if error.kind() == ErrorKind::OutOfMemory && !state.cached.is_empty() =>
-                    {
+                    Err(error) if error.kind() == ErrorKind::OutOfMemory && !state.cached.is_empty() => {
                         state.shrink_cache(0, schedule);
                         allocate(bytes.max(1))
                     }
@@ -153,10 +133,7 @@ impl Pool {
         };
         state.usage.in_use += bytes;
         state.peak_in_use = state.peak_in_use.max(state.usage.in_use);
-        state.usage.peak = state
-            .usage
-            .peak
-            .max(state.usage.in_use + state.usage.cached);
+        state.usage.peak = state.usage.peak.max(state.usage.in_use + state.usage.cached);
         Ok(block)
     }
 
@@ -165,10 +142,7 @@ impl Pool {
         state.usage.in_use -= block.bytes;
         state.usage.cached += block.bytes;
         state.cached.push_back(block);
-        let room = state
-            .usage
-            .limit
-            .map_or(usize::MAX, |limit| limit.saturating_sub(state.usage.in_use));
+        let room = state.usage.limit.map_or(usize::MAX, |limit| limit.saturating_sub(state.usage.in_use));
         state.shrink_cache(room, schedule);
     }
 

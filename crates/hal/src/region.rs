@@ -16,31 +16,15 @@ pub struct Region {
 impl Region {
     /// One run.
     pub fn dense(offset: usize, bytes: usize) -> Self {
-        Self {
-            offset,
-            width: bytes,
-            rows: 1,
-            pitch: bytes,
-        }
+        Self { offset, width: bytes, rows: 1, pitch: bytes }
     }
 
     /// Several runs, of `unit`-byte elements from `offset` on, which are known to lie in an allocation.
-    pub(crate) fn of_runs(
-        offset: usize,
-        run: usize,
-        rows: usize,
-        stride: usize,
-        unit: usize,
-    ) -> Self {
+    pub(crate) fn of_runs(offset: usize, run: usize, rows: usize, stride: usize, unit: usize) -> Self {
         if rows <= 1 || run == 0 || run == stride {
             return Self::dense(offset, run * rows * unit);
         }
-        Self {
-            offset,
-            width: run * unit,
-            rows,
-            pitch: stride * unit,
-        }
+        Self { offset, width: run * unit, rows, pitch: stride * unit }
     }
 
     /// The bytes in all runs together.
@@ -54,45 +38,28 @@ impl Region {
 
     /// Whether the two may share a byte. It is exact unless both have several runs, of different pitch.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        if self.width == 0
-            || other.width == 0
-            || self.end() <= other.offset
-            || other.end() <= self.offset
-        {
+        if self.width == 0 || other.width == 0 || self.end() <= other.offset || other.end() <= self.offset {
             return false;
         }
-        let (grid, probe) = if self.rows > 1 {
-            (self, other)
-        } else {
-            (other, self)
-        };
+        let (grid, probe) = if self.rows > 1 { (self, other) } else { (other, self) };
         if grid.rows == 1 || (probe.rows > 1 && probe.pitch != grid.pitch) {
             return true;
         }
-        let phase =
-            (probe.offset % grid.pitch + grid.pitch - grid.offset % grid.pitch) % grid.pitch;
+        let phase = (probe.offset % grid.pitch + grid.pitch - grid.offset % grid.pitch) % grid.pitch;
         phase < grid.width || phase + probe.width > grid.pitch
     }
 
     /// Whether every byte of `other` is surely one of these.
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        self == other
-            || (self.rows == 1 && self.offset <= other.offset && other.end() <= self.end())
+        self == other || (self.rows == 1 && self.offset <= other.offset && other.end() <= self.end())
     }
 
     /// A region that holds both. Strips of one matrix stay a strip.
     pub(crate) fn hull(&self, other: &Self) -> Self {
         let offset = self.offset.min(other.offset);
         let width = (self.offset + self.width).max(other.offset + other.width) - offset;
-        if self.rows > 1
-            && (self.rows, self.pitch) == (other.rows, other.pitch)
-            && width < self.pitch
-        {
-            return Self {
-                offset,
-                width,
-                ..*self
-            };
+        if self.rows > 1 && (self.rows, self.pitch) == (other.rows, other.pitch) && width < self.pitch {
+            return Self { offset, width, ..*self };
         }
         Self::dense(offset, self.end().max(other.end()) - offset)
     }
@@ -111,9 +78,7 @@ mod tests {
     use super::*;
 
     fn byte_set(region: &Region) -> u64 {
-        (0..region.rows).fold(0, |set, row| {
-            set | ((1 << region.width) - 1) << (region.offset + row * region.pitch)
-        })
+        (0..region.rows).fold(0, |set, row| set | ((1 << region.width) - 1) << (region.offset + row * region.pitch))
     }
 
     #[test]
@@ -124,10 +89,7 @@ mod tests {
                 regions.push(Region::of_runs(offset, width, rows, width + gap, 1));
             }
         }
-        for (a, b) in regions
-            .iter()
-            .flat_map(|a| regions.iter().map(move |b| (a, b)))
-        {
+        for (a, b) in regions.iter().flat_map(|a| regions.iter().map(move |b| (a, b))) {
             let (set_a, set_b) = (byte_set(a), byte_set(b));
             if a.rows == 1 || b.rows == 1 || a.pitch == b.pitch {
                 assert_eq!(a.overlaps(b), set_a & set_b != 0, "{a:?} {b:?}");

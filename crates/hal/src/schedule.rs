@@ -50,9 +50,7 @@ pub(crate) struct Use<'a> {
 impl Use<'_> {
     fn conflicts(&self) -> SmallVec<[Ticket; MAX_HISTORY]> {
         let history = self.history.0.lock();
-        let conflicts = history
-            .iter()
-            .filter(|old| (old.writes || self.writes) && old.region.overlaps(&self.region));
+        let conflicts = history.iter().filter(|old| (old.writes || self.writes) && old.region.overlaps(&self.region));
         conflicts.map(|old| old.ticket).collect()
     }
 
@@ -60,18 +58,14 @@ impl Use<'_> {
         let mut history = self.history.0.lock();
         history.retain(|old| {
             // Whoever conflicts with the old access also conflicts with this one, which runs after it.
-            let superseded = self.region.covers(&old.region)
-                && (self.writes || (!old.writes && old.ticket.lane == ticket.lane));
+            let superseded =
+                self.region.covers(&old.region) && (self.writes || (!old.writes && old.ticket.lane == ticket.lane));
             !superseded && !is_done(lanes, old.ticket)
         });
         if history.len() >= MAX_HISTORY {
             summarise(&mut history);
         }
-        history.push(Access {
-            ticket,
-            region: self.region,
-            writes: self.writes,
-        });
+        history.push(Access { ticket, region: self.region, writes: self.writes });
     }
 }
 
@@ -107,19 +101,8 @@ fn is_done(lanes: &[Lane], ticket: Ticket) -> bool {
     lanes[ticket.lane].done >= ticket.count
 }
 
-fn record(
-    lanes: &mut [Lane],
-    lane: usize,
-    stream: &dyn backend::Stream,
-    timed: bool,
-) -> Result<Mark> {
-    let mark = (
-        Ticket {
-            lane,
-            count: lanes[lane].queued,
-        },
-        Arc::from(stream.record(timed)?),
-    );
+fn record(lanes: &mut [Lane], lane: usize, stream: &dyn backend::Stream, timed: bool) -> Result<Mark> {
+    let mark = (Ticket { lane, count: lanes[lane].queued }, Arc::from(stream.record(timed)?));
     let marks = &mut lanes[lane].marks;
     if marks.len() == MAX_MARKS {
         marks.pop_front();
@@ -134,26 +117,14 @@ fn mark_after(lanes: &mut [Lane], ticket: Ticket) -> Result<Option<Mark>> {
     let Some(stream) = lane.stream.clone().filter(|_| lane.done < ticket.count) else {
         return Ok(None);
     };
-    match lane
-        .marks
-        .iter()
-        .find(|(marked, _)| marked.count >= ticket.count)
-    {
+    match lane.marks.iter().find(|(marked, _)| marked.count >= ticket.count) {
         Some(mark) => Ok(Some(mark.clone())),
         None => record(lanes, ticket.lane, &*stream, false).map(Some),
     }
 }
 
-fn wait(
-    lanes: &mut [Lane],
-    lane: usize,
-    stream: &dyn backend::Stream,
-    ticket: Ticket,
-) -> Result<()> {
-    let awaited = lanes[lane]
-        .awaited
-        .get(ticket.lane)
-        .is_some_and(|&count| count >= ticket.count);
+fn wait(lanes: &mut [Lane], lane: usize, stream: &dyn backend::Stream, ticket: Ticket) -> Result<()> {
+    let awaited = lanes[lane].awaited.get(ticket.lane).is_some_and(|&count| count >= ticket.count);
     if ticket.lane == lane || awaited {
         return Ok(());
     }
@@ -176,22 +147,17 @@ impl Schedule {
     /// Takes over the lane of a dropped stream.
     pub fn reuse_lane(&self) -> Option<(usize, Arc<dyn backend::Stream>)> {
         let mut lanes = self.lanes.lock();
-        let index = lanes
-            .iter()
-            .position(|lane| !lane.in_use && lane.stream.is_some())?;
+        let index = lanes.iter().position(|lane| !lane.in_use && lane.stream.is_some())?;
         lanes[index].in_use = true;
         Some((index, lanes[index].stream.clone()?))
     }
 
     pub fn add_lane(&self, stream: Arc<dyn backend::Stream>) -> usize {
         let mut lanes = self.lanes.lock();
-        let index = lanes
-            .iter()
-            .position(|lane| lane.stream.is_none())
-            .unwrap_or_else(|| {
-                lanes.push(Lane::default());
-                lanes.len() - 1
-            });
+        let index = lanes.iter().position(|lane| lane.stream.is_none()).unwrap_or_else(|| {
+            lanes.push(Lane::default());
+            lanes.len() - 1
+        });
         let lane = &mut lanes[index];
         (lane.stream, lane.in_use) = (Some(stream), true);
         lane.awaited.clear();
@@ -206,11 +172,7 @@ impl Schedule {
     /// Lets go of a lane's stream, which has been synchronised.
     pub fn remove_lane(&self, lane: usize) {
         let lane = &mut self.lanes.lock()[lane];
-        *lane = Lane {
-            queued: lane.queued,
-            done: lane.queued,
-            ..Lane::default()
-        };
+        *lane = Lane { queued: lane.queued, done: lane.queued, ..Lane::default() };
     }
 
     /// Queues `operation` on a lane, after all work that conflicts with `uses`.
@@ -230,10 +192,7 @@ impl Schedule {
         // An operation that fails may have queued a part of its work, so it counts all the same.
         let outcome = operation();
         lanes[lane].queued += 1;
-        let ticket = Ticket {
-            lane,
-            count: lanes[lane].queued,
-        };
+        let ticket = Ticket { lane, count: lanes[lane].queued };
         uses.iter().for_each(|used| used.note(ticket, lanes));
         outcome
     }
@@ -244,21 +203,14 @@ impl Schedule {
 
     /// All that a lane has queued so far.
     pub fn ticket(&self, lane: usize) -> Ticket {
-        Ticket {
-            lane,
-            count: self.lanes.lock()[lane].queued,
-        }
+        Ticket { lane, count: self.lanes.lock()[lane].queued }
     }
 
     /// Notes that the host has seen this work finish.
     pub fn complete(&self, ticket: Ticket) {
         let lane = &mut self.lanes.lock()[ticket.lane];
         lane.done = lane.done.max(ticket.count);
-        while lane
-            .marks
-            .front()
-            .is_some_and(|(marked, _)| marked.count <= lane.done)
-        {
+        while lane.marks.front().is_some_and(|(marked, _)| marked.count <= lane.done) {
             lane.marks.pop_front();
         }
     }
@@ -278,10 +230,6 @@ impl Schedule {
     /// Whether `lane`, or the host, could use a whole allocation without waiting.
     pub fn is_ready(&self, history: &History, lane: Option<usize>) -> bool {
         let lanes = self.lanes.lock();
-        history
-            .0
-            .lock()
-            .iter()
-            .all(|old| Some(old.ticket.lane) == lane || is_done(&lanes, old.ticket))
+        history.0.lock().iter().all(|old| Some(old.ticket.lane) == lane || is_done(&lanes, old.ticket))
     }
 }

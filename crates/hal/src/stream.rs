@@ -51,12 +51,7 @@ impl Stream {
                 (shared.schedule.add_lane(backend.clone()), backend)
             }
         };
-        Ok(Self(Arc::new(Inner {
-            backend,
-            device: device.clone(),
-            lane,
-            adopted: false,
-        })))
+        Ok(Self(Arc::new(Inner { backend, device: device.clone(), lane, adopted: false })))
     }
 
     /// Wraps a stream that the device did not make. Dropping the last clone waits for its work.
@@ -66,12 +61,7 @@ impl Stream {
     pub unsafe fn from_backend(device: &Device, stream: Box<dyn backend::Stream>) -> Self {
         let backend = Arc::<dyn backend::Stream>::from(stream);
         let lane = device.shared.schedule.add_lane(backend.clone());
-        Self(Arc::new(Inner {
-            backend,
-            device: device.clone(),
-            lane,
-            adopted: true,
-        }))
+        Self(Arc::new(Inner { backend, device: device.clone(), lane, adopted: true }))
     }
 
     /// The device that it runs on.
@@ -98,10 +88,7 @@ impl Stream {
     /// Each element is written before it is read.
     pub unsafe fn uninit<T>(&self, format: &impl AsFormat<T>, len: usize) -> Result<Buffer<T>> {
         let format = format.format();
-        Ok(Buffer::new(
-            Allocation::on_device(self.device(), self.0.lane, format.element_type(), len)?,
-            format,
-        ))
+        Ok(Buffer::new(Allocation::on_device(self.device(), self.0.lane, format.element_type(), len)?, format))
     }
 
     /// Sets every byte of a view to zero.
@@ -117,17 +104,11 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: the view is a range of this device's memory, which the schedule keeps alive.
-        self.submit(&[view.used(true)], &mut || unsafe {
-            self.backend().zero(view.span())
-        })
+        self.submit(&[view.used(true)], &mut || unsafe { self.backend().zero(view.span()) })
     }
 
     /// Copies between two views of the same length, which are the same or do not overlap.
-    pub fn copy<'a, 'b, T: 'a + 'b>(
-        &self,
-        from: impl Into<View<'a, T>>,
-        to: impl Into<View<'b, T>>,
-    ) -> Result<()> {
+    pub fn copy<'a, 'b, T: 'a + 'b>(&self, from: impl Into<View<'a, T>>, to: impl Into<View<'b, T>>) -> Result<()> {
         self.copy_raw(from.into().raw(), to.into().raw())
     }
 
@@ -144,9 +125,7 @@ impl Stream {
             bail!(Overlap, "the source and the destination of a copy overlap");
         }
         // SAFETY: both are ranges of this device's memory, of one length and apart.
-        self.submit(&[from.used(false), to.used(true)], &mut || unsafe {
-            self.backend().copy(from.span(), to.span())
-        })
+        self.submit(&[from.used(false), to.used(true)], &mut || unsafe { self.backend().copy(from.span(), to.span()) })
     }
 
     /// Runs `groups` groups of a kernel, at most 2^31 - 1. No groups do nothing.
@@ -157,11 +136,7 @@ impl Stream {
     pub unsafe fn launch(&self, kernel: &Kernel, groups: u64, args: &[Arg<'_>]) -> Result<()> {
         self.device().expect_owns("kernel", kernel.device())?;
         if groups > MAX_GROUPS {
-            bail!(
-                InvalidLength,
-                "kernel {} cannot run {groups} groups: the most is {MAX_GROUPS}",
-                kernel.name()
-            );
+            bail!(InvalidLength, "kernel {} cannot run {groups} groups: the most is {MAX_GROUPS}", kernel.name());
         }
         let mut uses = SmallVec::<[Use<'_>; 16]>::new();
         let mut lowered = SmallVec::<[backend::Arg<'_>; 24]>::new();
@@ -171,11 +146,7 @@ impl Stream {
                 ArgKind::View { view, writes } => {
                     self.device().expect_owns("buffer", view.device())?;
                     uses.push(view.used(writes));
-                    if writes {
-                        backend::Arg::Write(view.span())
-                    } else {
-                        backend::Arg::Read(view.span())
-                    }
+                    if writes { backend::Arg::Write(view.span()) } else { backend::Arg::Read(view.span()) }
                 }
             });
         }
@@ -183,10 +154,8 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: kernel and views are this device's; the rest is the caller's promise.
-        self.submit(&uses, &mut || unsafe {
-            self.backend().launch(kernel.backend(), groups, &lowered)
-        })
-        .map_err(|error| error.context(format_args!("kernel {}", kernel.name())))
+        self.submit(&uses, &mut || unsafe { self.backend().launch(kernel.backend(), groups, &lowered) })
+            .map_err(|error| error.context(format_args!("kernel {}", kernel.name())))
     }
 
     /// Orders this stream as if it wrote `view` now, without changing any data.
@@ -201,16 +170,8 @@ impl Stream {
 
     /// Marks the end of the work queued so far.
     pub fn record(&self) -> Result<Event> {
-        let (ticket, backend) = self
-            .device()
-            .shared
-            .schedule
-            .record(self.0.lane, self.backend())?;
-        Ok(Event {
-            backend,
-            ticket,
-            device: self.device().clone(),
-        })
+        let (ticket, backend) = self.device().shared.schedule.record(self.0.lane, self.backend())?;
+        Ok(Event { backend, ticket, device: self.device().clone() })
     }
 
     /// Makes later work on this stream wait for an event of the same device.
@@ -228,18 +189,12 @@ impl Stream {
         Ok(())
     }
 
-    pub(crate) fn submit(
-        &self,
-        uses: &[Use<'_>],
-        operation: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<()> {
+    pub(crate) fn submit(&self, uses: &[Use<'_>], operation: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         let shared = &self.device().shared;
         if shared.synchronous {
             return operation();
         }
-        shared
-            .schedule
-            .submit(self.0.lane, self.backend(), uses, operation)
+        shared.schedule.submit(self.0.lane, self.backend(), uses, operation)
     }
 }
 

@@ -46,28 +46,18 @@ impl Stream {
             (from.raw(), from.format())
         };
         // SAFETY: the vector has room for the view's elements, and a successful read sets them all.
-        unsafe {
-            format.new_vec(from.len(), |values| {
-                self.read_values(format.raw(), from, values)
-            })
-        }
+        unsafe { format.new_vec(from.len(), |values| self.read_values(format.raw(), from, values)) }
     }
 
     /// # Safety
     /// `values` points to as many host elements of `format` as `to`, a view of this device, has.
-    unsafe fn write_values(
-        &self,
-        format: &RawFormat,
-        values: *const u8,
-        to: RawView<'_>,
-    ) -> Result<()> {
+    unsafe fn write_values(&self, format: &RawFormat, values: *const u8, to: RawView<'_>) -> Result<()> {
         if to.is_empty() {
             return Ok(());
         }
         if self.reaches_directly(format, values, to.bytes()) {
             // SAFETY: the values outlive the transfer, which is waited for.
-            return unsafe { self.write_async(values, Region::dense(0, to.bytes()), to)? }
-                .synchronize();
+            return unsafe { self.write_async(values, Region::dense(0, to.bytes()), to)? }.synchronize();
         }
         let staging = Staging::new(self, to)?;
         for number in 0..staging.chunks {
@@ -92,32 +82,21 @@ impl Stream {
 
     /// # Safety
     /// `values` points to room for as many host elements of `format` as `from` has.
-    unsafe fn read_values(
-        &self,
-        format: &RawFormat,
-        from: RawView<'_>,
-        values: *mut u8,
-    ) -> Result<()> {
+    unsafe fn read_values(&self, format: &RawFormat, from: RawView<'_>, values: *mut u8) -> Result<()> {
         self.device().expect_owns("buffer", from.device())?;
         if from.is_empty() {
             return Ok(());
         }
         if self.reaches_directly(format, values, from.bytes()) {
             // SAFETY: the values outlive the transfer, which is waited for.
-            return unsafe { self.read_async(from, values, Region::dense(0, from.bytes()))? }
-                .synchronize();
+            return unsafe { self.read_async(from, values, Region::dense(0, from.bytes()))? }.synchronize();
         }
         let staging = Staging::new(self, from)?;
         let fetch = |number| {
             let (stage, _, chunk) = staging.chunk(number)?;
             // SAFETY: the stage is large enough, and is not read before its history allows.
             unsafe {
-                self.queue_read(
-                    chunk,
-                    Some(stage),
-                    stage.memory.host_address(),
-                    Region::dense(0, chunk.bytes()),
-                )?
+                self.queue_read(chunk, Some(stage), stage.memory.host_address(), Region::dense(0, chunk.bytes()))?
             };
             self.record().map(drop)
         };
@@ -138,8 +117,7 @@ impl Stream {
     }
 
     fn reaches_directly(&self, format: &RawFormat, values: *const u8, bytes: usize) -> bool {
-        format.is_same_bytes()
-            && (self.device().shared.synchronous || self.device().is_pinned(values, bytes))
+        format.is_same_bytes() && (self.device().shared.synchronous || self.device().is_pinned(values, bytes))
     }
 }
 
@@ -155,29 +133,17 @@ impl<'a> Staging<'a> {
     fn new(stream: &Stream, view: RawView<'a>) -> Result<Self> {
         let element_bytes = view.element_type().bytes();
         // Few distinct sizes, so that the pool can reuse them.
-        let stage_bytes = view
-            .bytes()
-            .clamp(MIN_STAGE_BYTES, MAX_STAGE_BYTES)
-            .next_power_of_two()
-            .max(element_bytes);
+        let stage_bytes = view.bytes().clamp(MIN_STAGE_BYTES, MAX_STAGE_BYTES).next_power_of_two().max(element_bytes);
         let chunk_len = stage_bytes / element_bytes;
         let chunks = view.len().div_ceil(chunk_len);
-        let stages =
-            (0..chunks.min(STAGES)).map(|_| Allocation::pinned(stream.device(), stage_bytes));
-        Ok(Self {
-            view,
-            stages: stages.collect::<Result<_>>()?,
-            chunk_len,
-            chunks,
-        })
+        let stages = (0..chunks.min(STAGES)).map(|_| Allocation::pinned(stream.device(), stage_bytes));
+        Ok(Self { view, stages: stages.collect::<Result<_>>()?, chunk_len, chunks })
     }
 
     /// A chunk's stage, the index of its first element, and its part of the view.
     fn chunk(&self, number: usize) -> Result<(&Allocation, usize, RawView<'a>)> {
         let start = number * self.chunk_len;
-        let chunk = self
-            .view
-            .slice(start..self.view.len().min(start + self.chunk_len))?;
+        let chunk = self.view.slice(start..self.view.len().min(start + self.chunk_len))?;
         Ok((&self.stages[number % STAGES], start, chunk))
     }
 

@@ -48,10 +48,7 @@ impl<'a, T> View<'a, T> {
 
     /// A range of its elements.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        Ok(Self {
-            raw: self.raw.slice(range)?,
-            ..*self
-        })
+        Ok(Self { raw: self.raw.slice(range)?, ..*self })
     }
 
     /// Divides it into `count` columns that lie one after another (column-major).
@@ -67,10 +64,7 @@ impl<'a, T> View<'a, T> {
     /// The same bytes as elements of another format. No value is converted or checked.
     pub fn reinterpret<U>(&self, format: &'a impl AsFormat<U>) -> Result<View<'a, U>> {
         let format = format.format();
-        Ok(View::new(
-            self.raw.reinterpret(format.element_type())?,
-            format,
-        ))
+        Ok(View::new(self.raw.reinterpret(format.element_type())?, format))
     }
 }
 
@@ -105,12 +99,7 @@ pub struct RawView<'a> {
 
 impl<'a> RawView<'a> {
     pub(crate) fn whole(allocation: &'a Allocation, element_type: &'a ElementType) -> Self {
-        Self {
-            allocation,
-            element_type,
-            byte_offset: 0,
-            len: allocation.bytes / element_type.bytes(),
-        }
+        Self { allocation, element_type, byte_offset: 0, len: allocation.bytes / element_type.bytes() }
     }
 
     /// The device that holds it.
@@ -145,17 +134,9 @@ impl<'a> RawView<'a> {
 
     /// A range of its elements.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let range = resolve(
-            range.start_bound().cloned(),
-            range.end_bound().cloned(),
-            self.len,
-        )?;
+        let range = resolve(range.start_bound().cloned(), range.end_bound().cloned(), self.len)?;
         let byte_offset = self.byte_offset + range.start * self.element_type.bytes();
-        Ok(Self {
-            byte_offset,
-            len: range.len(),
-            ..*self
-        })
+        Ok(Self { byte_offset, len: range.len(), ..*self })
     }
 
     /// Whether the two share a byte.
@@ -173,11 +154,7 @@ impl<'a> RawView<'a> {
     pub fn expect(&self, device: &Device, element_type: &ElementType) -> Result<()> {
         device.expect_owns("buffer", self.device())?;
         if self.element_type != element_type {
-            bail!(
-                WrongField,
-                "the buffer holds {}, not {element_type}",
-                self.element_type
-            );
+            bail!(WrongField, "the buffer holds {}, not {element_type}", self.element_type);
         }
         Ok(())
     }
@@ -187,16 +164,9 @@ impl<'a> RawView<'a> {
     pub fn reinterpret(&self, element_type: &'a ElementType) -> Result<Self> {
         let (offset, bytes, each) = (self.byte_offset, self.bytes(), element_type.bytes());
         if each == 0 || !offset.is_multiple_of(each) || !bytes.is_multiple_of(each) {
-            bail!(
-                InvalidLength,
-                "{bytes} bytes at offset {offset} are not whole elements of {element_type}"
-            );
+            bail!(InvalidLength, "{bytes} bytes at offset {offset} are not whole elements of {element_type}");
         }
-        Ok(Self {
-            element_type,
-            len: bytes / each,
-            ..*self
-        })
+        Ok(Self { element_type, len: bytes / each, ..*self })
     }
 
     /// The typed form, if `format` is of its element type.
@@ -208,11 +178,7 @@ impl<'a> RawView<'a> {
 
     /// The backend's buffer and the range in it.
     pub fn span(&self) -> Span<'a> {
-        Span {
-            buffer: &*self.allocation.memory,
-            offset: self.byte_offset,
-            bytes: self.bytes(),
-        }
+        Span { buffer: &*self.allocation.memory, offset: self.byte_offset, bytes: self.bytes() }
     }
 
     pub(crate) fn shares_buffer(&self, other: &RawView<'_>) -> bool {
@@ -224,7 +190,10 @@ impl<'a> RawView<'a> {
     }
 
     pub(crate) fn used(&self, writes: bool) -> Use<'a> {
-        self.allocation.used(self.region(), writes)
+        match self.device().shared.can_split_buffers {
+            true => self.allocation.used(self.region(), writes),
+            false => self.allocation.wholly_used(writes),
+        }
     }
 }
 
@@ -240,24 +209,14 @@ fn resolve(start: Bound<usize>, end: Bound<usize>, len: usize) -> Result<Range<u
         Bound::Unbounded => len as u128,
     };
     if start > end || end > len as u128 {
-        bail!(
-            OutOfRange,
-            "the range {start}..{end} does not lie inside {len} elements"
-        );
+        bail!(OutOfRange, "the range {start}..{end} does not lie inside {len} elements");
     }
     Ok(start as usize..end as usize)
 }
 
 impl fmt::Debug for RawView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "View({} of {} at byte {} on {})",
-            self.len,
-            self.element_type,
-            self.byte_offset,
-            self.device()
-        )
+        write!(f, "View({} of {} at byte {} on {})", self.len, self.element_type, self.byte_offset, self.device())
     }
 }
 

@@ -1,0 +1,52 @@
+// The kernel dialect, for NVRTC.
+
+typedef unsigned char u8;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef int i32;
+typedef long long i64;
+typedef uint2 u32x2;
+typedef uint4 u32x4;
+#define make_u32x2 make_uint2
+#define make_u32x4 make_uint4
+
+#define HAS_PTX 1
+#define HAS_SHUFFLES 1
+
+#if PAPILIO_MIN_GROUPS
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, PAPILIO_MIN_GROUPS)
+#else
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
+#endif
+#define INLINE static __device__ __forceinline__
+#define FUNCTION INLINE
+#define GLOBAL
+#define LOCAL
+#define CONSTANT __constant__ const
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+// The host adds a view's offset to its pointer.
+#define VIEW(type, name) type* name
+#define OPEN(name) (void)0
+
+// Only dynamic shared memory can be larger than 48 KiB.
+extern __shared__ __align__(16) u8 papilio_local_memory[];
+#define LOCAL_MEMORY(type, name) type* name = (type*)papilio_local_memory
+
+#define THREAD_ID ((u32)threadIdx.x)
+#define GROUP_ID ((u64)blockIdx.x)
+#define GROUP_COUNT ((u64)gridDim.x)
+#define BARRIER() __syncthreads()
+#define WARP_BARRIER() __syncwarp()
+#define LOAD_CONSTANT(pointer) __ldg(pointer)
+
+INLINE u32 mul_hi32(u32 a, u32 b) { return __umulhi(a, b); }
+INLINE u64 mul_hi64(u64 a, u64 b) { return __umul64hi(a, b); }
+INLINE u32 reverse32(u32 x) { return __brev(x); }
+INLINE u64 reverse64(u64 x) { return __brevll(x); }
+INLINE u32 funnel_left(u32 lo, u32 hi, u32 bits) { return __funnelshift_l(lo, hi, bits); }
+
+#define shuffle_xor(value, mask) __shfl_xor_sync(0xffffffffu, value, mask)
+#define shuffle_up(value, distance) __shfl_up_sync(0xffffffffu, value, distance)
+#define shuffle_down(value, distance) __shfl_down_sync(0xffffffffu, value, distance)

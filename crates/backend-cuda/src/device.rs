@@ -1,0 +1,173 @@
+//! Finding and opening GPUs.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
+use papilio_hal::backend::{self, KernelDescription};
+use papilio_hal::{Capabilities, Device, Result, bail};
+
+use crate::context::Context;
+use crate::driver::{call, driver};
+use crate::kernel::CudaKernel;
+use crate::memory::{DeviceMemory, PinnedMemory};
+use crate::nvrtc::{self, nvrtc};
+use crate::stream::CudaStream;
+
+/// The names of the GPUs, in the order of their indices. It fails if there is no driver.
+pub fn device_names() -> Result<Vec<String>> {
+    (0..device_count()?).map(|index| name(index, handle(index)?)).collect()
+}
+
+/// Opens the GPU with this index. It fails with `Unavailable` without the GPU, the driver or NVRTC.
+pub fn open(index: usize) -> Result<Device> {
+    let count = device_count()?;
+    if index >= count {
+        bail!(Unavailable, "there is no device cuda:{index}: the CUDA driver has {count}");
+    }
+    let handle = handle(index)?;
+    // Before the context, which takes long to make.
+    let target = compiler_target(handle)?;
+    CudaDevice::open(index, Context::primary(handle)?, target)
+}
+
+/// Opens the GPU that a context is on.
+pub(crate) fn open_in(context: Context) -> Result<Device> {
+    let index = (0..device_count()?).find(|&index| handle(index) == Ok(context.device)).unwrap_or(0);
+    let target = compiler_target(context.device)?;
+    CudaDevice::open(index, context, target)
+}
+
+fn device_count() -> Result<usize> {
+    driver()?;
+    let mut count = 0;
+    // SAFETY: the driver is initialised.
+    unsafe { call!(cuDeviceGetCount(&mut count))? };
+    Ok(count as usize)
+}
+
+fn handle(index: usize) -> Result<CUdevice> {
+    let mut handle = 0;
+    // SAFETY: the driver is initialised, and checks the index.
+    unsafe { call!(cuDeviceGet(&mut handle, index as i32))? };
+    Ok(handle)
+}
+
+fn name(index: usize, handle: CUdevice) -> Result<String> {
+    let mut model = [0u8; 256];
+    // SAFETY: the driver writes no more than it is told to.
+    unsafe { call!(cuDeviceGetName(model.as_mut_ptr().cast(), model.len() as i32 - 1, handle))? };
+    Ok(format!("cuda:{index} {}", CStr::from_bytes_until_nul(&model).unwrap_or_default().to_string_lossy()))
+}
+
+fn attribute(handle: CUdevice, attribute: Attribute) -> Result<usize> {
+    let mut value = 0;
+    // SAFETY: the driver is initialised, and checks both arguments.
+    unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, handle))? };
+    Ok(value.max(0) as usize)
+}
+
+fn compiler_target(handle: CUdevice) -> Result<u32> {
+    let (nvrtc, supported) = (nvrtc()?, driver()?.major_version);
+    let (major, minor) = nvrtc.version;
+    if major > supported {
+        bail!(
+            Unavailable,
+            "NVRTC {major}.{minor} is too new for the driver, which runs CUDA {supported}: update the driver or use NVRTC {supported}"
+        );
+    }
+    let major = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let minor = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    nvrtc.target((10 * major + minor) as u32)
+}
+
+/// The capabilities that follow from the architecture alone.
+pub(crate) fn features(target: u32) -> Capabilities {
+    let mut capabilities = Capabilities::default();
+    capabilities.is_gpu = true;
+    capabilities.inline_ptx = true;
+    capabilities.shuffles = true;
+    capabilities.matrix_units = target >= 80;
+    capabilities.max_group_size = 1024;
+    capabilities
+}
+
+pub(crate) struct CudaDevice {
+    pub context: Arc<Context>,
+    name: String,
+    capabilities: Capabilities,
+    options: Vec<String>,
+    compiler: String,
+}
+
+impl CudaDevice {
+    fn open(index: usize, context: Context, target: u32) -> Result<Device> {
+        let handle = context.device;
+        let mut capabilities = features(target);
+        capabilities.max_group_size = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        capabilities.local_bytes = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            .max(attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?);
+        capabilities.compute_units = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        capabilities.cache_bytes = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?;
+        // SAFETY: the driver is initialised, and checks the device.
+        unsafe { call!(cuDeviceTotalMem_v2(&mut capabilities.memory_bytes, handle))? };
+        capabilities.max_buffer_bytes = capabilities.memory_bytes;
+        let (options, (major, minor)) = (nvrtc::options(target), nvrtc()?.version);
+        let compiler = format!("NVRTC {major}.{minor} {}", options.join(" "));
+        Ok(Device::new(Self {
+            context: Arc::new(context),
+            name: name(index, handle)?,
+            capabilities,
+            options,
+            compiler,
+        }))
+    }
+}
+
+// SAFETY: each method is the driver's call of the same meaning.
+unsafe impl backend::Device for CudaDevice {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn free_bytes(&self) -> Option<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: a context is current.
+        self.context.enter(|| unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }).ok()?;
+        Some(free)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
+        Ok(Box::new(DeviceMemory::new(&self.context, bytes)?))
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
+        Ok(Box::new(PinnedMemory::new(&self.context, bytes)?))
+    }
+
+    fn create_stream(&self) -> Result<Box<dyn backend::Stream>> {
+        Ok(Box::new(CudaStream::new(&self.context)?))
+    }
+
+    fn compiler(&self) -> &str {
+        &self.compiler
+    }
+
+    fn prelude(&self) -> &str {
+        nvrtc::PRELUDE
+    }
+
+    fn compile(&self, kernel: &KernelDescription) -> Result<Box<dyn backend::Kernel>> {
+        // SAFETY: the binary has just been compiled from this description.
+        unsafe { self.load(kernel, &nvrtc()?.compile(kernel, &self.options)?.cubin) }
+    }
+
+    unsafe fn load(&self, kernel: &KernelDescription, binary: &[u8]) -> Result<Box<dyn backend::Kernel>> {
+        // SAFETY: the trait's contract.
+        Ok(Box::new(unsafe { CudaKernel::load(&self.context, kernel, binary.to_vec())? }))
+    }
+}

@@ -1,0 +1,72 @@
+//! A CUBIN, loaded into a context.
+
+use std::ffi::CString;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
+use papilio_hal::backend::{self, KernelDescription};
+use papilio_hal::{Result, bail};
+
+use crate::context::Context;
+use crate::driver::call;
+
+/// A kernel must ask before it is launched with more shared memory than this.
+const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
+
+pub(crate) struct CudaKernel {
+    pub function: CUfunction,
+    pub group_size: u32,
+    pub local_bytes: u32,
+    module: CUmodule,
+    cubin: Vec<u8>,
+    context: Arc<Context>,
+}
+
+// SAFETY: the driver API is thread-safe, and the function's attributes are not changed once shared.
+unsafe impl Send for CudaKernel {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for CudaKernel {}
+
+impl CudaKernel {
+    /// # Safety
+    /// `cubin` is NVRTC's whole output for this description, which fits the device's limits.
+    pub unsafe fn load(context: &Arc<Context>, description: &KernelDescription, cubin: Vec<u8>) -> Result<Self> {
+        let name = &description.name;
+        let Ok(entry) = CString::new(name.as_str()) else {
+            bail!(InvalidArgument, "the kernel name {name:?} holds a NUL")
+        };
+        let (group_size, local_bytes) = (description.group_size as u32, description.local_bytes as u32);
+        // SAFETY: the caller's promise, and a context is current.
+        context.enter(|| unsafe {
+            let mut module = null_mut();
+            call!(cuModuleLoadData(&mut module, cubin.as_ptr().cast()))?;
+            let mut kernel =
+                Self { function: null_mut(), group_size, local_bytes, module, cubin, context: context.clone() };
+            match cudarc::driver::sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) {
+                cudarc::driver::sys::CUresult::CUDA_ERROR_NOT_FOUND => {
+                    bail!(Compile, "the source has no KERNEL called {name}")
+                }
+                code => crate::driver::check("cuModuleGetFunction", code)?,
+            }
+            if local_bytes > DEFAULT_SHARED_BYTES {
+                let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+                call!(cuFuncSetAttribute(kernel.function, attribute, local_bytes as i32))?;
+            }
+            Ok(kernel)
+        })
+    }
+}
+
+impl backend::Kernel for CudaKernel {
+    fn binary(&self) -> Option<Vec<u8>> {
+        Some(self.cubin.clone())
+    }
+}
+
+impl Drop for CudaKernel {
+    fn drop(&mut self) {
+        // SAFETY: after the wait, whether or not it succeeds, no launch of the module is running.
+        self.context.release(|| unsafe { call!(cuCtxSynchronize()).and(call!(cuModuleUnload(self.module))) });
+    }
+}

@@ -1,0 +1,125 @@
+//! An opened device: its context, and what is made in it.
+
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use cl3::context::{CL_CONTEXT_PLATFORM, release_context};
+use cl3::types::{cl_context_properties, cl_device_id};
+use papilio_hal::backend::{self, KernelDescription};
+use papilio_hal::{Capabilities, Device, Result};
+
+use crate::api::{Handle, create, failure};
+use crate::discovery::Description;
+use crate::kernel::{self, OpenClKernel};
+use crate::memory::{DeviceMemory, HostMemory, MappedMemory};
+use crate::stream::Queue;
+
+const PRELUDE: &str = include_str!("../kernels/prelude.h");
+
+pub(crate) struct OpenClDevice {
+    pub context: Handle,
+    description: Description,
+    /// For allocating and mapping, which must not wait behind a stream's work.
+    service: Arc<Queue>,
+    prelude: String,
+    compiler: String,
+}
+
+impl OpenClDevice {
+    /// Opens a device in a new context, or in one that has it.
+    pub fn open(description: Description, context: Option<Handle>) -> Result<Device> {
+        let id = description.device.id();
+        let context = match context {
+            Some(context) => context,
+            None => {
+                let platform = description.device.platform().map_err(|error| failure("clGetDeviceInfo", error.0))?;
+                let properties = [CL_CONTEXT_PLATFORM, platform as cl_context_properties, 0];
+                // SAFETY: the list of properties ends with 0, and the new reference is ours.
+                unsafe {
+                    Handle::new(
+                        create!(clCreateContext(properties.as_ptr(), 1, &id, None, null_mut()))?,
+                        release_context,
+                    )
+                }
+            }
+        };
+        let Capabilities { is_gpu, inline_ptx, shuffles, .. } = description.capabilities;
+        let [gpu, ptx, shuffles] = [is_gpu, inline_ptx, shuffles].map(u8::from);
+        Ok(Device::new(Self {
+            service: Arc::new(Queue::new(&context, id)?),
+            prelude: format!(
+                "#define PAPILIO_GPU {gpu}\n#define HAS_PTX {ptx}\n#define HAS_SHUFFLES {shuffles}\n{PRELUDE}"
+            ),
+            compiler: format!("{}; {}", description.identity, kernel::OPTIONS),
+            context,
+            description,
+        }))
+    }
+
+    pub fn id(&self) -> cl_device_id {
+        self.description.device.id()
+    }
+}
+
+// SAFETY: each method is the OpenCL call of the same meaning, and queues run in order.
+unsafe impl backend::Device for OpenClDevice {
+    fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        &self.description.capabilities
+    }
+
+    /// OpenCL leaves it undefined to change a memory object while another queue uses any of it.
+    fn can_split_buffers(&self) -> bool {
+        false
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
+        let memory = DeviceMemory::new(&self.context, bytes)?;
+        if self.capabilities().is_gpu {
+            memory.commit(&self.service)?;
+        }
+        Ok(Box::new(memory))
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
+        Ok(match self.capabilities().is_gpu {
+            true => Box::new(MappedMemory::new(&self.context, &self.service, bytes)?),
+            false => Box::new(HostMemory::new(bytes)?),
+        })
+    }
+
+    fn create_stream(&self) -> Result<Box<dyn backend::Stream>> {
+        Ok(Box::new(Queue::new(&self.context, self.id())?))
+    }
+
+    fn compiler(&self) -> &str {
+        &self.compiler
+    }
+
+    fn prelude(&self) -> &str {
+        &self.prelude
+    }
+
+    fn compile(&self, kernel: &KernelDescription) -> Result<Box<dyn backend::Kernel>> {
+        // Drivers differ in whether they honour a length, so the text also ends with a NUL.
+        let text = kernel.full_text(&self.prelude) + "\0";
+        // SAFETY: the text is a C string, which the call copies, and the new program is handed on.
+        unsafe {
+            let program = create!(clCreateProgramWithSource(self.context.raw(), 1, &text.as_ptr().cast(), null()))?;
+            Ok(Box::new(OpenClKernel::build(self, program, kernel)?))
+        }
+    }
+
+    unsafe fn load(&self, kernel: &KernelDescription, binary: &[u8]) -> Result<Box<dyn backend::Kernel>> {
+        let (context, id) = (self.context.raw(), self.id());
+        // SAFETY: the trait's contract, and the new program is handed on.
+        unsafe {
+            let program =
+                create!(clCreateProgramWithBinary(context, 1, &id, &binary.len(), &binary.as_ptr(), null_mut()))?;
+            Ok(Box::new(OpenClKernel::build(self, program, kernel)?))
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Finding devices, and reading what they can do.
+
+use cl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError};
+use opencl3::device::Device as ClDevice;
+use opencl3::platform::{Platform, get_platforms};
+use papilio_hal::{Capabilities, Device, Error, Result, bail};
+use parking_lot::Mutex;
+
+use crate::api::{self, failure};
+use crate::device::OpenClDevice;
+
+/// Groups larger than this only lengthen compiles on the CPU devices that allow them.
+const MAX_GROUP_SIZE: usize = 1024;
+
+/// A device that [`open`] can be asked for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceEntry {
+    /// The name that it has once opened, such as `opencl:0 NVIDIA H100 80GB HBM3`.
+    pub name: String,
+    /// Whether it is a graphics processor.
+    pub is_gpu: bool,
+}
+
+/// The devices of all platforms in the order of their indices, which puts GPUs first.
+pub fn devices() -> Result<Vec<DeviceEntry>> {
+    let entry = |(index, device)| DeviceEntry { name: name(Some(index), device), is_gpu: is_gpu(device) };
+    Ok(discover()?.into_iter().enumerate().map(entry).collect())
+}
+
+/// Opens the device with this index. It fails with `Unavailable` without the device or a loader.
+pub fn open(index: usize) -> Result<Device> {
+    let devices = discover()?;
+    let Some(&device) = devices.get(index) else {
+        bail!(Unavailable, "there is no device opencl:{index}: the OpenCL platforms have {}", devices.len());
+    };
+    OpenClDevice::open(Description::read(device)?, None)
+}
+
+fn discover() -> Result<Vec<ClDevice>> {
+    // Some loaders and platforms start up in these calls, and are not ready for two threads then.
+    static DISCOVERY: Mutex<()> = Mutex::new(());
+    let _alone = DISCOVERY.lock();
+    // SAFETY: nothing is called through the table.
+    unsafe { api::table()? };
+    let platforms = match get_platforms() {
+        Ok(platforms) if !platforms.is_empty() => platforms,
+        Ok(_) | Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => bail!(Unavailable, "the OpenCL loader found no platform"),
+        Err(ClError(code)) => {
+            bail!(Unavailable, "the OpenCL loader did not start: {}", failure("clGetPlatformIDs", code))
+        }
+    };
+    // One broken platform must not hide the others.
+    let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    let mut devices: Vec<_> = ids.map(ClDevice::new).collect();
+    devices.sort_by_key(|&device| !is_gpu(device));
+    Ok(devices)
+}
+
+/// Simulators claim to be of every type.
+fn is_gpu(device: ClDevice) -> bool {
+    device.dev_type().is_ok_and(|kind| kind & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) == CL_DEVICE_TYPE_GPU)
+}
+
+fn name(index: Option<usize>, device: ClDevice) -> String {
+    let index = index.map(|index| format!(":{index}")).unwrap_or_default();
+    format!("opencl{index} {}", device.name().unwrap_or_default().trim())
+}
+
+fn query_failed(ClError(code): ClError) -> Error {
+    failure("clGetDeviceInfo", code)
+}
+
+/// The numbers of a string of the form `OpenCL 1.2 anything`.
+fn parse_version(version: &str) -> Option<(u32, u32)> {
+    let (major, minor) = version.split_whitespace().nth(1)?.split_once('.')?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+/// All that is known of a device before it has a context.
+pub(crate) struct Description {
+    pub device: ClDevice,
+    pub name: String,
+    pub capabilities: Capabilities,
+    /// The model and the versions of all that compiles for it.
+    pub identity: String,
+}
+
+impl Description {
+    pub fn read(device: ClDevice) -> Result<Self> {
+        let name = name(discover()?.iter().position(|known| known.id() == device.id()), device);
+        let version = device.version().map_err(query_failed)?;
+        if let Some(lack) = lack(device, &version).map_err(query_failed)? {
+            bail!(Unavailable, "{name} cannot be used: it {lack}");
+        }
+        let identity = || {
+            let platform = Platform::new(device.platform()?).version()?;
+            Ok(format!("{}; {version}; {}; {platform}", device.name()?, device.driver_version()?))
+        };
+        Ok(Self {
+            device,
+            name,
+            capabilities: capabilities(device).map_err(query_failed)?,
+            identity: identity().map_err(query_failed)?,
+        })
+    }
+}
+
+fn lack(device: ClDevice, version: &str) -> opencl3::Result<Option<&'static str>> {
+    let has_64_bits = device.profile()? == "FULL_PROFILE" || device.extensions()?.contains("cles_khr_int64");
+    let needs = [
+        (parse_version(version) >= Some((1, 2)), "is older than OpenCL 1.2"),
+        (device.available()?, "is not available"),
+        (device.compiler_available()?, "has no compiler"),
+        (device.endian_little()?, "is big-endian"),
+        (has_64_bits, "has no 64-bit integers"),
+    ];
+    Ok(needs.into_iter().find_map(|(met, lack)| (!met).then_some(lack)))
+}
+
+fn capabilities(device: ClDevice) -> opencl3::Result<Capabilities> {
+    let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
+    let is_nvidia = device.extensions()?.contains("cl_nv_device_attribute_query");
+    let generation = if is_nvidia { device.compute_capability_major_nv()? } else { 0 };
+    let widest = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
+    let mut capabilities = Capabilities::default();
+    capabilities.is_gpu = is_gpu(device);
+    capabilities.max_group_size = device.max_work_group_size()?.min(widest).min(MAX_GROUP_SIZE);
+    capabilities.local_bytes = size(device.local_mem_size()?) / 16 * 16;
+    capabilities.compute_units = device.max_compute_units()? as usize;
+    capabilities.cache_bytes = size(device.global_mem_cache_size()?);
+    capabilities.memory_bytes = size(device.global_mem_size()?);
+    capabilities.max_buffer_bytes = size(device.max_mem_alloc_size()?);
+    capabilities.inline_ptx = generation >= 5;
+    capabilities.shuffles = generation >= 5;
+    capabilities.matrix_units = generation >= 8;
+    Ok(capabilities)
+}
