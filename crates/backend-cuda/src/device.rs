@@ -14,11 +14,6 @@ use crate::memory::{DeviceMemory, PinnedMemory};
 use crate::nvrtc::{self, nvrtc};
 use crate::stream::CudaStream;
 
-/// The names of the GPUs, in the order of their indices. It fails if there is no driver.
-pub fn device_names() -> Result<Vec<String>> {
-    (0..device_count()?).map(|index| name(index, handle(index)?)).collect()
-}
-
 /// Opens the GPU with this index. It fails with `Unavailable` without the GPU, the driver or NVRTC.
 pub fn open(index: usize) -> Result<Device> {
     let count = device_count()?;
@@ -38,7 +33,8 @@ pub(crate) fn open_in(context: Context) -> Result<Device> {
     CudaDevice::open(index, context, target)
 }
 
-fn device_count() -> Result<usize> {
+/// The number of GPUs. It fails with `Unavailable` if there is no driver.
+pub fn device_count() -> Result<usize> {
     driver()?;
     let mut count = 0;
     // SAFETY: the driver is initialised.

@@ -14,5 +14,5 @@ mod nvrtc;
 mod offline;
 mod stream;
 
-pub use device::{device_names, open};
+pub use device::{device_count, open};
 pub use offline::{OfflineKernel, compile_offline, offline_capabilities};

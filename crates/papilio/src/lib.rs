@@ -1,1 +1,11 @@
 //! Finite-field kernels for zero-knowledge provers, on CUDA, OpenCL and the CPU.
+
+pub mod devices;
+pub mod interop;
+pub mod kernel;
+
+pub use papilio_field::{Field, FieldSpec, Form, Scalar, fields};
+pub use papilio_hal::{
+    AsFormat, Batch, Buffer, Capabilities, Codec, Device, ElementType, Error, ErrorKind, Event, Format, Layout,
+    MemoryUsage, Piece, PinnedVec, Result, Stream, View,
+};
