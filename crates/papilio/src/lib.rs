@@ -9,3 +9,4 @@ pub use papilio_hal::{
     AsFormat, Batch, Buffer, Capabilities, Codec, Device, ElementType, Error, ErrorKind, Event, Format, Layout,
     MemoryUsage, Piece, PinnedVec, Result, Stream, View,
 };
+pub use papilio_ntt::{Basis, Direction, Lde, LdeBuilder, Ntt, NttBuilder, Order};
