@@ -35,6 +35,8 @@ typedef struct {
     u32 log_length, log_degree, low_bits, stages;
     u32 mirrored, row_major, is_last;
     u32 round_count, lane_bits;
+    // Whether the transform's root of order 4 is the larger of the two, as an integer.
+    u32 larger_fourth_root, padding;
     Round rounds[MAX_ROUNDS];
 } Pass;
 

@@ -83,6 +83,11 @@ impl Transform {
         (0..log_exponent).fold(base.clone(), |power, _| self.field.mul(&power, &power))
     }
 
+    /// Whether the power of the root that has order 4 is, as an integer, larger than its negative.
+    pub(crate) fn has_larger_fourth_root(&self) -> bool {
+        self.log_length >= 2 && self.root_of_order(2).biguint() * 2u32 > *self.field.modulus()
+    }
+
     /// The power of the root that has order 2^`log_order`.
     pub(crate) fn root_of_order(&self, log_order: u32) -> Scalar {
         self.square_repeatedly(&self.root, self.log_length - log_order)

@@ -48,6 +48,8 @@ pub(super) struct PassArguments {
     is_last: u32,
     round_count: u32,
     lane_bits: u32,
+    pub larger_fourth_root: u32,
+    padding: u32,
     rounds: [RoundArguments; MAX_ROUNDS],
 }
 

@@ -80,8 +80,9 @@ impl Tiled {
             .map(|(number, pass)| {
                 let input = if number == 0 { variant.layouts.input } else { variant.layouts.output };
                 let kernel = self.family.kernel(&transform, pass, Layouts { input, ..variant.layouts });
-                let arguments =
+                let mut arguments =
                     PassArguments::new(pass, recipe.log_length, log_degree, kernel.lane_bits, &tables.offsets);
+                arguments.larger_fourth_root = transform.has_larger_fourth_root().into();
                 Ok((self.device.compile(&kernel.source)?, arguments))
             })
             .collect::<Result<_>>()?;

@@ -1,0 +1,79 @@
+//! Twiddle tables, computed on the device from their formulas.
+
+use papilio_codegen::FactorForm;
+use papilio_field::{FieldSpec, Form, Scalar};
+use papilio_hal::{Arg, Format, KernelSource, Result, Stream, bail};
+
+use crate::tiled::family::Tables;
+use crate::tiled::table::Table;
+
+const ROWS_IN_BLOCK: usize = 8;
+
+/// The kernels number rows with 32 bits.
+const MOST_LOG_ROWS: u32 = 31;
+
+/// The text that says where a twiddle's words are.
+pub(super) fn layout_source(factors: &FactorForm) -> String {
+    let layout = include_str!("../../kernels/wide_table.h");
+    format!("#define FACTOR_PARTS {}\n#define ROWS_IN_BLOCK {ROWS_IN_BLOCK}\n{layout}", factors.parts())
+}
+
+/// The kernel that computes a table. `common` has the field's arithmetic and the layout.
+pub(super) fn fill_source(common: &str, group_size: usize) -> KernelSource {
+    KernelSource::new("ntt_wide_fill", [common, include_str!("../../kernels/wide_fill.h")].concat())
+        .group_size(group_size)
+}
+
+/// Offsets count chunks, the widest aligned pieces of an element.
+pub(super) fn build(
+    stream: &Stream,
+    field: &FieldSpec,
+    factors: &FactorForm,
+    fill: &KernelSource,
+    tables: &[Table],
+) -> Result<Tables> {
+    let words = Format::<u32>::plain();
+    let mut starts = vec![0];
+    for table in tables {
+        if table.log_rows() > MOST_LOG_ROWS {
+            bail!(OutOfMemory, "no device has memory for a table of 2^{} twiddles", table.log_entries());
+        }
+        let entries = (1usize << table.log_rows()).max(ROWS_IN_BLOCK) << table.radix_bits;
+        starts.push(starts[starts.len() - 1] + entries * factors.parts() * field.width() / 4);
+    }
+    // SAFETY: a pass reads only the rows of its tables, all of which are written below.
+    let buffer = unsafe { stream.uninit(&words, starts[tables.len()].max(1))? };
+
+    if !tables.is_empty() {
+        let kernel = stream.device().compile(fill)?;
+        let formulas: Vec<u8> = tables.iter().flat_map(|table| formula(field, factors, table)).collect();
+        let formulas = stream.upload(&words, &bytemuck::pod_collect_to_vec(&formulas))?;
+        let formula_words = formulas.len() / tables.len();
+        for (number, table) in tables.iter().enumerate() {
+            let arguments = [
+                Arg::write(buffer.slice(starts[number]..starts[number + 1])?.raw()),
+                Arg::read(formulas.slice(number * formula_words..(number + 1) * formula_words)?.raw()),
+                Arg::value(&table.radix_bits),
+                Arg::value(&table.window_bits),
+                Arg::value(&table.early_bits),
+            ];
+            let groups = (1u64 << table.log_rows()).div_ceil(kernel.group_size() as u64);
+            // SAFETY: these are the kernel's parameters. It reads one formula and writes the table's
+            // rows, for which the first view was sized.
+            unsafe { stream.launch(&kernel, groups, &arguments)? };
+        }
+    }
+    let chunk_words = 1 << (field.width() / 4).trailing_zeros().min(2);
+    let offsets = starts[..tables.len()].iter().map(|start| (start / chunk_words) as u64).collect();
+    Ok(Tables { buffer, offsets })
+}
+
+/// The bytes of the kernel's `Formula`. `field` is in Montgomery form.
+fn formula(field: &FieldSpec, factors: &FactorForm, table: &Table) -> Vec<u8> {
+    let first_part = Scalar::from_biguint(factors.prepare(table.scale.biguint()).swap_remove(0));
+    let part_ratio = Scalar::from_biguint(factors.part_ratio());
+    let ratios = [&part_ratio, &table.digit_factor, &table.window_factor, &table.early_root, &table.digit_root];
+    let mut bytes = field.with_form(Form::Plain).encode(&first_part);
+    bytes.extend(ratios.into_iter().flat_map(|ratio| field.encode(ratio)));
+    bytes
+}
