@@ -3,6 +3,7 @@
 pub mod devices;
 pub mod interop;
 pub mod kernel;
+pub mod vec;
 
 pub use papilio_field::{Field, FieldSpec, Form, Scalar, fields};
 pub use papilio_hal::{
@@ -10,3 +11,4 @@ pub use papilio_hal::{
     MemoryUsage, Piece, PinnedVec, Result, Stream, View,
 };
 pub use papilio_ntt::{Basis, Direction, Lde, LdeBuilder, Ntt, NttBuilder, Order};
+pub use papilio_vecops::VecOps;

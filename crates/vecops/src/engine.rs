@@ -1,0 +1,178 @@
+//! The untyped core under [`crate::VecOps`]: its kernels, and the checks that all operations make.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use papilio_field::{Field, FieldSpec, Scalar};
+use papilio_hal::{Buffer, Device, Kernel, KernelSource, NativeGroup, RawBatch, RawView, Result, Stream, bail};
+use parking_lot::Mutex;
+
+use crate::expr::Program;
+use crate::fold::Fold;
+use crate::native::Rows;
+
+/// A caller may make any number of expressions. Forgotten kernels stay in the device's cache.
+const MAX_KERNELS: usize = 256;
+const GROUP_SIZE: usize = 128;
+/// A native group works on rows of about this size, several of which fit the first-level cache.
+const NATIVE_ROW_BYTES: usize = 2048;
+
+/// Whether a value lies in the field itself or, where that is an extension, in its base field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Domain {
+    Whole,
+    Base,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum KernelKey {
+    Map(Program),
+    Scan(Option<Fold>),
+    Reduce(Option<Fold>, Domain),
+    Named(&'static str),
+}
+
+pub struct Engine {
+    pub field: Field<u8>,
+    pub base: FieldSpec,
+    pub device: Device,
+    pub rows: Rows,
+    preamble: OnceLock<String>,
+    kernels: Mutex<HashMap<KernelKey, Kernel>>,
+}
+
+impl Engine {
+    pub fn new(field: &FieldSpec, device: &Device) -> Self {
+        Self {
+            field: Field::new(field).expect("an element is a whole number of bytes"),
+            base: field.base(),
+            device: device.clone(),
+            rows: Rows::new(field),
+            preamble: OnceLock::new(),
+            kernels: Mutex::default(),
+        }
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.device.capabilities().native
+    }
+
+    /// The threads of a group, or the elements of a native group's rows.
+    pub fn group_size(&self) -> usize {
+        let wanted = match self.is_native() {
+            true => (NATIVE_ROW_BYTES / self.field.element_bytes()).next_power_of_two(),
+            false => GROUP_SIZE,
+        };
+        wanted.min(self.device.capabilities().max_group_size)
+    }
+
+    /// The threads of `groups` groups on every compute unit.
+    pub fn threads_of(&self, groups: usize) -> usize {
+        groups * self.group_size() * self.device.capabilities().compute_units.max(1)
+    }
+
+    /// How many elements a thread loads at once to have `bytes` in flight.
+    pub fn items_in(&self, bytes: usize) -> usize {
+        (bytes / self.field.element_bytes()).max(1)
+    }
+
+    pub fn kernel(&self, key: KernelKey, source: impl FnOnce() -> KernelSource) -> Result<Kernel> {
+        if let Some(kernel) = self.kernels.lock().get(&key) {
+            return Ok(kernel.clone());
+        }
+        let kernel = self.device.compile(&source())?;
+        let mut kernels = self.kernels.lock();
+        if kernels.len() >= MAX_KERNELS {
+            kernels.clear();
+        }
+        kernels.insert(key, kernel.clone());
+        Ok(kernel)
+    }
+
+    /// The kernel `name` of `file`, or on a native device `body`, with groups of the usual size.
+    pub fn source(
+        &self,
+        name: &str,
+        definitions: &str,
+        file: &str,
+        body: impl Fn(&Rows, &NativeGroup<'_>, usize) + Send + Sync + 'static,
+    ) -> KernelSource {
+        let size = self.group_size();
+        if self.is_native() {
+            let rows = self.rows.clone();
+            let body = move |group: &NativeGroup<'_>| body(&rows, group, size);
+            return KernelSource::native_only(name, body).group_size(size);
+        }
+        let preamble = self.preamble.get_or_init(|| {
+            papilio_codegen::arithmetic(&self.field, self.device.capabilities()) + include_str!("../kernels/common.h")
+        });
+        KernelSource::new(name, format!("{preamble}\n{definitions}\n{file}")).group_size(size)
+    }
+
+    /// The bytes of `value` as the constant operand of a product.
+    pub fn factor(&self, value: &Scalar) -> Vec<u8> {
+        match self.is_native() {
+            true => self.field.encode(value),
+            false => papilio_codegen::prepare_factor(&self.field, value),
+        }
+    }
+
+    /// [`Self::factor`] of `value^exponent`, quickly enough to do before a launch.
+    pub fn power_factor(&self, value: &Scalar, exponent: usize) -> Vec<u8> {
+        let power = self.rows.power(&self.field.encode(value), &[exponent as u64]);
+        self.factor(&self.field.decode(&power))
+    }
+
+    /// Memory that an operation writes before it reads, and that no caller sees.
+    pub fn scratch(&self, stream: &Stream, len: usize) -> Result<Buffer<u8>> {
+        // SAFETY: as the summary says.
+        unsafe { stream.uninit(&self.field, len) }
+    }
+
+    /// Checks the stream, and that the views hold elements of the field.
+    pub fn expect(&self, stream: &Stream, views: &[RawView<'_>]) -> Result<()> {
+        self.device.expect_owns("stream", stream.device())?;
+        views.iter().try_for_each(|view| view.expect(&self.device, self.field.element_type()))
+    }
+
+    /// Checks that a view holds elements of the field or of its base field, and tells which.
+    pub fn domain_of(&self, view: RawView<'_>) -> Result<Domain> {
+        if self.field.degree() > 1 && view.element_type() == self.base.element_type() {
+            self.device.expect_owns("buffer", view.device())?;
+            return Ok(Domain::Base);
+        }
+        view.expect(&self.device, self.field.element_type())?;
+        Ok(Domain::Whole)
+    }
+
+    /// Checks an operation that turns each column into one of the same length, perhaps in place.
+    pub fn expect_pair(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>) -> Result<()> {
+        self.expect(stream, &[input.view(), output.view()])?;
+        expect_shape("the output", output, input.length(), input.count())?;
+        expect_same_or_apart(input, output)
+    }
+}
+
+pub fn expect_shape(what: &str, batch: RawBatch<'_>, length: usize, count: usize) -> Result<()> {
+    if batch.count() != count {
+        bail!(InvalidLength, "{what} has {} columns, not {count}", batch.count());
+    }
+    if batch.length() != length && count > 0 {
+        bail!(InvalidLength, "{what} has length {}, not {length}", batch.length());
+    }
+    Ok(())
+}
+
+/// Refuses an overlap, unless each position that both have is in the same place in both.
+pub fn expect_same_or_apart(input: RawBatch<'_>, output: RawBatch<'_>) -> Result<()> {
+    if !input.overlaps(&output) {
+        return Ok(());
+    }
+    let length = input.length().min(output.length());
+    let [input, output] =
+        [input, output].map(|batch| RawBatch::new(batch.view(), batch.layout(), length, batch.count(), batch.stride()));
+    if !input?.same_as(&output?) {
+        bail!(Overlap, "the output overlaps an input without being the same view");
+    }
+    Ok(())
+}
