@@ -26,9 +26,16 @@ typedef uint4 u32x4;
 #define VIEW(type, name) __global type* name, ulong name##_byte_offset
 #define OPEN(name) name = (__global void*)((__global uchar*)name + name##_byte_offset)
 
+#if PAPILIO_GPU
+#define PAPILIO_LOCAL_START 0
+#else
+// Always 0, but unknown to the compiler: PoCL 3 crashes once a local array's address is a constant
+// in a function that is not inlined.
+#define PAPILIO_LOCAL_START get_global_offset(0)
+#endif
 #define LOCAL_MEMORY(type, name)                                                            \
     __local uint4 name##_storage[PAPILIO_LOCAL_BYTES ? (PAPILIO_LOCAL_BYTES + 15) / 16 : 1]; \
-    __local type* name = (__local type*)name##_storage
+    __local type* name = (__local type*)(name##_storage + PAPILIO_LOCAL_START)
 
 #define THREAD_ID ((u32)get_local_id(0))
 #define GROUP_ID ((u64)get_group_id(0))
@@ -55,7 +62,8 @@ INLINE u32 reverse32(u32 x) {
     x = (x & 0x55555555u) << 1 | (x >> 1 & 0x55555555u);
     x = (x & 0x33333333u) << 2 | (x >> 2 & 0x33333333u);
     x = (x & 0x0f0f0f0fu) << 4 | (x >> 4 & 0x0f0f0f0fu);
-    return x << 24 | (x & 0xff00u) << 8 | (x >> 8 & 0xff00u) | x >> 24;
+    // With shifts here LLVM would see a bit reversal, and emit an intrinsic that Oclgrind lacks.
+    return rotate(x & 0x00ff00ffu, 24u) | rotate(x & 0xff00ff00u, 8u);
 }
 INLINE u32 funnel_left(u32 lo, u32 hi, u32 bits) { return (u32)(((u64)hi << 32 | lo) << (bits & 31) >> 32); }
 #endif
