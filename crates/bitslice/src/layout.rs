@@ -43,11 +43,7 @@ impl BitLayout {
     pub fn mapped(element_bits: usize, word_bits: usize, map: &[u32]) -> Result<Self> {
         check_widths(element_bits, word_bits)?;
         if map.is_empty() || map.len() > MAX_BITS {
-            bail!(
-                InvalidArgument,
-                "a map takes 1 to {MAX_BITS} entries, not {}",
-                map.len()
-            );
+            bail!(InvalidArgument, "a map takes 1 to {MAX_BITS} entries, not {}", map.len());
         }
         if let Some(plane) = map.iter().position(|&bit| bit as usize >= element_bits) {
             bail!(
@@ -69,16 +65,10 @@ impl BitLayout {
     pub fn with_planes(self, planes: usize) -> Result<Self> {
         let mapped = self.map.len();
         if planes < mapped {
-            bail!(
-                InvalidArgument,
-                "{planes} planes are too few for a map of {mapped} entries"
-            );
+            bail!(InvalidArgument, "{planes} planes are too few for a map of {mapped} entries");
         }
         if planes > MAX_BITS {
-            bail!(
-                InvalidArgument,
-                "{planes} planes are more than the limit of {MAX_BITS}"
-            );
+            bail!(InvalidArgument, "{planes} planes are more than the limit of {MAX_BITS}");
         }
         Ok(Self { planes, ..self })
     }
@@ -118,10 +108,7 @@ impl BitLayout {
     pub fn count_unpacked(&self, len: usize) -> Result<usize> {
         let bits = self.element_bits;
         if !len.is_multiple_of(bits / 32) {
-            bail!(
-                InvalidLength,
-                "{len} 32-bit words are no whole number of {bits}-bit elements"
-            );
+            bail!(InvalidLength, "{len} 32-bit words are no whole number of {bits}-bit elements");
         }
         Ok(len / (bits / 32))
     }
@@ -130,10 +117,7 @@ impl BitLayout {
     pub fn count_packed(&self, len: usize) -> Result<usize> {
         let each = self.group_words();
         if !(len as u64).is_multiple_of(each) {
-            bail!(
-                InvalidLength,
-                "{len} 32-bit words are no whole number of groups, which take {each} each"
-            );
+            bail!(InvalidLength, "{len} 32-bit words are no whole number of groups, which take {each} each");
         }
         fitting(u128::from(len as u64 / each) * self.word_bits as u128)
     }
@@ -144,10 +128,7 @@ impl BitLayout {
             return Ok(());
         };
         let bit = self.map[first];
-        bail!(
-            InvalidArgument,
-            "planes {first} and {second} would both be unpacked into bit {bit}"
-        )
+        bail!(InvalidArgument, "planes {first} and {second} would both be unpacked into bit {bit}")
     }
 
     /// Fails unless `len` words are exactly `count` elements once packed.
@@ -155,10 +136,7 @@ impl BitLayout {
     pub fn check_packed_len(&self, count: usize, len: usize) -> Result<()> {
         let expected = self.packed_len(count)?;
         if len != expected {
-            bail!(
-                InvalidLength,
-                "{count} elements take {expected} packed 32-bit words, not {len}"
-            );
+            bail!(InvalidLength, "{count} elements take {expected} packed 32-bit words, not {len}");
         }
         Ok(())
     }
@@ -170,32 +148,18 @@ impl BitLayout {
 
 impl fmt::Display for BitLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            element_bits,
-            word_bits,
-            planes,
-            ..
-        } = self;
-        write!(
-            f,
-            "{element_bits}-bit elements as {planes} planes of {word_bits}-bit words"
-        )
+        let Self { element_bits, word_bits, planes, .. } = self;
+        write!(f, "{element_bits}-bit elements as {planes} planes of {word_bits}-bit words")
     }
 }
 
 fn check_widths(element_bits: usize, word_bits: usize) -> Result<()> {
     for (what, bits) in [("element", element_bits), ("word", word_bits)] {
         if bits == 0 || !bits.is_multiple_of(32) {
-            bail!(
-                InvalidArgument,
-                "the {what} width must be a positive multiple of 32 bits, not {bits}"
-            );
+            bail!(InvalidArgument, "the {what} width must be a positive multiple of 32 bits, not {bits}");
         }
         if bits > MAX_BITS {
-            bail!(
-                InvalidArgument,
-                "the {what} width of {bits} bits is more than the limit of {MAX_BITS}"
-            );
+            bail!(InvalidArgument, "the {what} width of {bits} bits is more than the limit of {MAX_BITS}");
         }
     }
     Ok(())
@@ -203,19 +167,14 @@ fn check_widths(element_bits: usize, word_bits: usize) -> Result<()> {
 
 fn first_repeat(map: &[u32], element_bits: usize) -> Option<[usize; 2]> {
     let mut seen = vec![false; element_bits];
-    let second = map
-        .iter()
-        .position(|&bit| std::mem::replace(&mut seen[bit as usize], true))?;
+    let second = map.iter().position(|&bit| std::mem::replace(&mut seen[bit as usize], true))?;
     let first = map.iter().position(|&bit| bit == map[second])?;
     Some([first, second])
 }
 
 fn fitting(len: u128) -> Result<usize> {
     let Ok(len) = len.try_into() else {
-        bail!(
-            InvalidLength,
-            "a length of {len} is more than this machine can address"
-        );
+        bail!(InvalidLength, "a length of {len} is more than this machine can address");
     };
     Ok(len)
 }

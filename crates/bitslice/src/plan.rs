@@ -31,13 +31,7 @@ impl BitSlicer {
         let (pack, unpack) = (compile(Direction::Pack)?, compile(Direction::Unpack)?);
         let (job, table) = Job::new(layout, blocks);
         let table = device.stream()?.upload(&Format::plain(), &table)?;
-        Ok(Self {
-            layout: layout.clone(),
-            job,
-            table,
-            pack,
-            unpack,
-        })
+        Ok(Self { layout: layout.clone(), job, table, pack, unpack })
     }
 
     /// The layout, which knows the lengths of inputs and outputs.
@@ -58,25 +52,14 @@ impl BitSlicer {
     /// The layout and its tiles in one line, for people to read.
     pub fn describe(&self) -> String {
         let Job { slabs, columns, .. } = self.job;
-        format!(
-            "{}, in tiles of {} elements by {} bits",
-            self.layout,
-            32 * slabs,
-            32 * columns
-        )
+        format!("{}, in tiles of {} elements by {} bits", self.layout, 32 * slabs, 32 * columns)
     }
 
     /// Packs whole elements into a new buffer.
-    pub fn pack<'a>(
-        &self,
-        stream: &Stream,
-        elements: impl Into<View<'a, u32>>,
-    ) -> Result<Buffer<u32>> {
+    pub fn pack<'a>(&self, stream: &Stream, elements: impl Into<View<'a, u32>>) -> Result<Buffer<u32>> {
         let elements = elements.into();
         self.check_place(stream, elements)?;
-        let len = self
-            .layout
-            .packed_len(self.layout.count_unpacked(elements.len())?)?;
+        let len = self.layout.packed_len(self.layout.count_unpacked(elements.len())?)?;
         // SAFETY: packing writes every word, and on failure the buffer is dropped unread.
         let packed = unsafe { stream.uninit(self.table.format(), len)? };
         self.pack_into(stream, elements, &packed)?;
@@ -96,19 +79,13 @@ impl BitSlicer {
     }
 
     /// Unpacks `count` elements into a new buffer. `packed` must be exactly their groups.
-    pub fn unpack<'a>(
-        &self,
-        stream: &Stream,
-        packed: impl Into<View<'a, u32>>,
-        count: usize,
-    ) -> Result<Buffer<u32>> {
+    pub fn unpack<'a>(&self, stream: &Stream, packed: impl Into<View<'a, u32>>, count: usize) -> Result<Buffer<u32>> {
         let packed = packed.into();
         self.check_place(stream, packed)?;
         self.layout.check_unpack()?;
         self.layout.check_packed_len(count, packed.len())?;
         // SAFETY: unpacking writes every word, and on failure the buffer is dropped unread.
-        let elements =
-            unsafe { stream.uninit(self.table.format(), self.layout.unpacked_len(count)?)? };
+        let elements = unsafe { stream.uninit(self.table.format(), self.layout.unpacked_len(count)?)? };
         self.unpack_into(stream, packed, &elements)?;
         Ok(elements)
     }
@@ -128,17 +105,10 @@ impl BitSlicer {
 
     fn check_place(&self, stream: &Stream, view: View<u32>) -> Result<()> {
         self.device().expect_owns("stream", stream.device())?;
-        view.raw()
-            .expect(self.device(), self.table.format().element_type())
+        view.raw().expect(self.device(), self.table.format().element_type())
     }
 
-    fn run(
-        &self,
-        direction: Direction,
-        stream: &Stream,
-        input: View<u32>,
-        output: View<u32>,
-    ) -> Result<()> {
+    fn run(&self, direction: Direction, stream: &Stream, input: View<u32>, output: View<u32>) -> Result<()> {
         self.check_place(stream, input)?;
         self.check_place(stream, output)?;
         let (kernel, elements, packed) = match direction {
@@ -148,18 +118,10 @@ impl BitSlicer {
         let count = self.layout.count_unpacked(elements)?;
         self.layout.check_packed_len(count, packed)?;
         if input.raw().overlaps(&output.raw()) {
-            bail!(
-                Overlap,
-                "the input and the output overlap, and bit slicing does not work in place"
-            );
+            bail!(Overlap, "the input and the output overlap, and bit slicing does not work in place");
         }
         let job = self.job.with_count(count);
-        let args = [
-            Arg::read(input),
-            Arg::write(output),
-            Arg::read(&self.table),
-            Arg::value(&job),
-        ];
+        let args = [Arg::read(input), Arg::write(output), Arg::read(&self.table), Arg::value(&job)];
         // SAFETY: the views are apart and of the job's lengths, and each output word is in one tile.
         unsafe { stream.launch(kernel, job.tiles(), &args) }
     }

@@ -19,10 +19,7 @@ pub(crate) fn tile_blocks(device: &Device) -> Result<usize> {
     }
     let (needed, present) = (SLAB_STEP * BLOCK_BYTES, capabilities.local_bytes);
     if present < needed {
-        bail!(
-            Unsupported,
-            "bit slicing needs {needed} bytes of local memory, but {device} has {present}"
-        );
+        bail!(Unsupported, "bit slicing needs {needed} bytes of local memory, but {device} has {present}");
     }
     Ok(1 << MAX_BLOCKS.min(present / BLOCK_BYTES).ilog2())
 }
@@ -48,16 +45,7 @@ pub(crate) fn kernel(direction: Direction, device: &Device, blocks: usize) -> Ke
 fn run_native(direction: Direction, group: &NativeGroup) {
     // SAFETY: a launch holds its views while it runs, and passes only the output for writing.
     unsafe {
-        let [input, output] = [0, 1]
-            .map(|arg| group.view(arg))
-            .map(|(start, len)| Words::new(start, len));
-        native::run_tile(
-            direction,
-            group.value(3),
-            group.slice(2),
-            group.index() as usize,
-            input,
-            output,
-        );
+        let [input, output] = [0, 1].map(|arg| group.view(arg)).map(|(start, len)| Words::new(start, len));
+        native::run_tile(direction, group.value(3), group.slice(2), group.index() as usize, input, output);
     }
 }

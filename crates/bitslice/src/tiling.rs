@@ -100,53 +100,25 @@ impl Job {
         let mut planes: Vec<u32> = (0..self.mapped).collect();
         planes.sort_by_key(window);
 
-        let bits = planes
-            .iter()
-            .map(|&plane| map[plane as usize] % window_bits);
+        let bits = planes.iter().map(|&plane| map[plane as usize] % window_bits);
         let slots = bits.map(|bit| bit / 32 * BLOCK_PITCH as u32 + bit % 32);
-        let starts =
-            (0..self.windows).map(|w| planes.partition_point(|plane| window(plane) < w) as u32);
-        slots
-            .chain(planes.iter().copied())
-            .chain(starts)
-            .chain([self.planes])
-            .collect()
+        let starts = (0..self.windows).map(|w| planes.partition_point(|plane| window(plane) < w) as u32);
+        slots.chain(planes.iter().copied()).chain(starts).chain([self.planes]).collect()
     }
 
     pub fn with_count(self, count: usize) -> Self {
         let count = count as u64;
-        Self {
-            count,
-            groups: count.div_ceil(32 * u64::from(self.plane_words)),
-            ..self
-        }
+        Self { count, groups: count.div_ceil(32 * u64::from(self.plane_words)), ..self }
     }
 
     pub fn tiles(&self) -> u64 {
-        self.groups.div_ceil(self.tile_groups.into())
-            * u64::from(self.spans)
-            * u64::from(self.windows)
+        self.groups.div_ceil(self.tile_groups.into()) * u64::from(self.spans) * u64::from(self.windows)
     }
 
     pub fn tile(&self, table: &[u32], index: usize) -> Tile {
-        let [
-            windows,
-            spans,
-            span,
-            tile_groups,
-            plane_words,
-            element_words,
-            columns,
-        ] = [
-            self.windows,
-            self.spans,
-            self.span,
-            self.tile_groups,
-            self.plane_words,
-            self.element_words,
-            self.columns,
-        ]
-        .map(|number| number as usize);
+        let [windows, spans, span, tile_groups, plane_words, element_words, columns] =
+            [self.windows, self.spans, self.span, self.tile_groups, self.plane_words, self.element_words, self.columns]
+                .map(|number| number as usize);
         let count = self.count as usize;
         let window = index % windows;
         let first_word = index / windows % spans * span;

@@ -1,5 +1,6 @@
 //! Finite-field kernels for zero-knowledge provers, on CUDA, OpenCL and the CPU.
 
+pub mod bitslice;
 pub mod devices;
 pub mod interop;
 pub mod kernel;

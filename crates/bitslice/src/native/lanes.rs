@@ -25,12 +25,7 @@ pub(super) trait Lanes: Pod {
 /// # Safety
 /// The processor has the instructions of `L`.
 #[inline(always)]
-pub(super) unsafe fn transpose_bits<L: Lanes>(
-    from: &[L],
-    from_step: usize,
-    to: &mut [L],
-    to_step: usize,
-) {
+pub(super) unsafe fn transpose_bits<L: Lanes>(from: &[L], from_step: usize, to: &mut [L], to_step: usize) {
     // Five rounds swap the off-diagonal quarters of ever smaller squares. Each sweep works on few
     // enough rows at a time to keep them in registers.
     macro_rules! swap {
@@ -97,10 +92,7 @@ mod avx2 {
             unsafe {
                 let differing = _mm256_xor_si256(_mm256_srli_epi32::<HALF>(a), b);
                 let differing = _mm256_and_si256(differing, _mm256_set1_epi32(low_bits as i32));
-                [
-                    _mm256_xor_si256(a, _mm256_slli_epi32::<HALF>(differing)),
-                    _mm256_xor_si256(b, differing),
-                ]
+                [_mm256_xor_si256(a, _mm256_slli_epi32::<HALF>(differing)), _mm256_xor_si256(b, differing)]
             }
         }
 
@@ -108,8 +100,7 @@ mod avx2 {
         unsafe fn transpose_words([a, b, c, d, e, f, g, h]: [Self; LANES]) -> [Self; LANES] {
             // SAFETY: the caller promises AVX2.
             unsafe {
-                let ([a, b, c, d], [e, f, g, h]) =
-                    (transpose_halves(a, b, c, d), transpose_halves(e, f, g, h));
+                let ([a, b, c, d], [e, f, g, h]) = (transpose_halves(a, b, c, d), transpose_halves(e, f, g, h));
                 [
                     _mm256_permute2x128_si256::<0x20>(a, e),
                     _mm256_permute2x128_si256::<0x20>(b, f),

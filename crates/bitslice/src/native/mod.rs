@@ -48,13 +48,7 @@ mod tests {
     use super::*;
     use crate::BitLayout;
 
-    fn portable(
-        direction: Direction,
-        layout: &BitLayout,
-        count: usize,
-        input: &[u32],
-        len: usize,
-    ) -> Vec<u32> {
+    fn portable(direction: Direction, layout: &BitLayout, count: usize, input: &[u32], len: usize) -> Vec<u32> {
         let (job, table) = Job::new(layout, TILE_BLOCKS);
         let job = job.with_count(count);
         let mut output = vec![u32::MAX; len];
@@ -73,26 +67,16 @@ mod tests {
     #[test]
     fn portable_lanes_agree_with_this_processors() {
         for (element_bits, word_bits) in [(32, 32), (96, 64), (128, 256), (1376, 32)] {
-            let map: Vec<u32> = (0..element_bits - 3)
-                .map(|plane| plane * 7 % element_bits)
-                .collect();
+            let map: Vec<u32> = (0..element_bits - 3).map(|plane| plane * 7 % element_bits).collect();
             let layout = BitLayout::mapped(element_bits as usize, word_bits, &map).unwrap();
             let count = 2081;
             let len = layout.unpacked_len(count).unwrap() as u32;
-            let elements: Vec<u32> = (0..len)
-                .map(|i| i.wrapping_mul(0x9e37_79b9).rotate_left(i))
-                .collect();
+            let elements: Vec<u32> = (0..len).map(|i| i.wrapping_mul(0x9e37_79b9).rotate_left(i)).collect();
 
             let packed = crate::pack(&layout, &elements).unwrap();
-            assert_eq!(
-                portable(Direction::Pack, &layout, count, &elements, packed.len()),
-                packed
-            );
+            assert_eq!(portable(Direction::Pack, &layout, count, &elements, packed.len()), packed);
             let unpacked = crate::unpack::<u32>(&layout, &packed, count).unwrap();
-            assert_eq!(
-                portable(Direction::Unpack, &layout, count, &packed, unpacked.len()),
-                unpacked
-            );
+            assert_eq!(portable(Direction::Unpack, &layout, count, &packed, unpacked.len()), unpacked);
         }
     }
 }

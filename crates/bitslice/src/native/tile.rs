@@ -32,14 +32,7 @@ impl<'a> Task<'a> {
             Direction::Pack => (input, output),
             Direction::Unpack => (output, input),
         };
-        Self {
-            direction,
-            job,
-            tile: job.tile(table, index),
-            table,
-            elements,
-            packed,
-        }
+        Self { direction, job, tile: job.tile(table, index), table, elements, packed }
     }
 
     /// This and the methods below are inlined into a caller that has the instructions enabled.
@@ -62,22 +55,13 @@ impl<'a> Task<'a> {
     #[inline(always)]
     unsafe fn pack<L: Lanes>(&self, rows: &mut [L], bits: &mut [L]) {
         let columns = self.tile.columns;
-        let slabs = if self.tile.links == 0 {
-            0
-        } else {
-            self.tile.groups * self.tile.span
-        };
+        let slabs = if self.tile.links == 0 { 0 } else { self.tile.groups * self.tile.span };
         for slab in (0..slabs).step_by(LANES) {
             // SAFETY: the caller's promise.
             unsafe {
                 self.move_elements::<L, false>(slab, rows);
                 for column in 0..columns {
-                    transpose_bits(
-                        &rows[column..],
-                        columns,
-                        &mut bits[BLOCK_PITCH * column..],
-                        1,
-                    );
+                    transpose_bits(&rows[column..], columns, &mut bits[BLOCK_PITCH * column..], 1);
                 }
                 self.store_planes(slab, bits);
             }
@@ -93,12 +77,7 @@ impl<'a> Task<'a> {
             unsafe {
                 self.load_planes(slab, bits);
                 for column in 0..columns {
-                    transpose_bits(
-                        &bits[BLOCK_PITCH * column..],
-                        1,
-                        &mut rows[column..],
-                        columns,
-                    );
+                    transpose_bits(&bits[BLOCK_PITCH * column..], 1, &mut rows[column..], columns);
                 }
                 self.move_elements::<L, true>(slab, rows);
             }
@@ -113,11 +92,7 @@ impl<'a> Task<'a> {
         let end = self.tile.elements_at + self.tile.rows * element_words;
         let is_full = self.tile.rows >= 32 * (slab + LANES);
         // With one window, a slab's rows are adjacent in memory and make one run.
-        let run = if self.job.windows == 1 {
-            slab_words
-        } else {
-            self.tile.columns
-        };
+        let run = if self.job.windows == 1 { slab_words } else { self.tile.columns };
         let in_squares = if is_full { run / LANES * LANES } else { 0 };
 
         for (row, vectors) in rows.chunks_exact_mut(run).enumerate() {
@@ -151,28 +126,21 @@ impl<'a> Task<'a> {
 
     #[inline(always)]
     unsafe fn store_planes<L: Lanes>(&self, slab: usize, bits: &[L]) {
-        let Slabs {
-            starts,
-            lanes,
-            is_adjacent,
-        } = self.slabs(slab);
+        let Slabs { starts, lanes, is_adjacent } = self.slabs(slab);
         let links = self.tile.first_link..self.tile.first_link + self.tile.links;
         let (squares, rest) = self.split_links(links, lanes);
         let plane = |link| self.slot(link).map_or(L::zeroed(), |slot| bits[slot]);
         // SAFETY: the caller's promise.
         unsafe {
             for link in squares.step_by(LANES) {
-                self.packed
-                    .write_square(&starts, link, std::array::from_fn(|i| plane(link + i)));
+                self.packed.write_square(&starts, link, std::array::from_fn(|i| plane(link + i)));
             }
             for link in rest {
                 let (offset, vector) = (self.plane_offset(link), plane(link));
                 if is_adjacent {
                     self.packed.write(starts[0] + offset, vector);
                 } else {
-                    for (start, &word) in
-                        starts[..lanes].iter().zip(cast_slice::<L, u32>(&[vector]))
-                    {
+                    for (start, &word) in starts[..lanes].iter().zip(cast_slice::<L, u32>(&[vector])) {
                         self.packed.write(start + offset, word);
                     }
                 }
@@ -182,28 +150,18 @@ impl<'a> Task<'a> {
 
     #[inline(always)]
     unsafe fn load_planes<L: Lanes>(&self, slab: usize, bits: &mut [L]) {
-        let Slabs {
-            starts,
-            lanes,
-            is_adjacent,
-        } = self.slabs(slab);
+        let Slabs { starts, lanes, is_adjacent } = self.slabs(slab);
         let end = (self.tile.first_link + self.tile.links).min(self.job.mapped as usize);
         let (squares, rest) = self.split_links(self.tile.first_link..end, lanes);
         // SAFETY: the caller's promise.
         unsafe {
             for link in squares.step_by(LANES) {
-                for (&slot, vector) in self.table[link..][..LANES]
-                    .iter()
-                    .zip(self.packed.read_square(&starts, link))
-                {
+                for (&slot, vector) in self.table[link..][..LANES].iter().zip(self.packed.read_square(&starts, link)) {
                     bits[slot as usize] = vector;
                 }
             }
             for link in rest {
-                let (offset, vector) = (
-                    self.plane_offset(link),
-                    &mut bits[self.table[link] as usize],
-                );
+                let (offset, vector) = (self.plane_offset(link), &mut bits[self.table[link] as usize]);
                 if is_adjacent {
                     *vector = self.packed.read(starts[0] + offset);
                 } else {
@@ -218,41 +176,23 @@ impl<'a> Task<'a> {
 
     #[inline(always)]
     fn slabs(&self, first: usize) -> Slabs {
-        let Tile {
-            span,
-            groups,
-            packed_at,
-            ..
-        } = self.tile;
+        let Tile { span, groups, packed_at, .. } = self.tile;
         let group_words = self.job.planes as usize * self.job.plane_words as usize;
         let (mut group, mut word) = (first / span, first % span);
         let is_adjacent = word + LANES <= span;
         let starts = std::array::from_fn(|_| {
             let start = packed_at + group * group_words + word;
-            (group, word) = if word + 1 == span {
-                (group + 1, 0)
-            } else {
-                (group, word + 1)
-            };
+            (group, word) = if word + 1 == span { (group + 1, 0) } else { (group, word + 1) };
             start
         });
-        Slabs {
-            starts,
-            lanes: LANES.min(groups * span - first),
-            is_adjacent,
-        }
+        Slabs { starts, lanes: LANES.min(groups * span - first), is_adjacent }
     }
 
     /// Splits off the links that are adjacent words in memory, and so can move eight at a time.
     #[inline(always)]
     fn split_links(&self, links: Range<usize>, lanes: usize) -> (Range<usize>, Range<usize>) {
         let are_adjacent = self.job.plane_words == 1 && self.job.windows == 1 && lanes == LANES;
-        let middle = links.start
-            + if are_adjacent {
-                links.len() / LANES * LANES
-            } else {
-                0
-            };
+        let middle = links.start + if are_adjacent { links.len() / LANES * LANES } else { 0 };
         (links.start..middle, middle..links.end)
     }
 
@@ -265,11 +205,7 @@ impl<'a> Task<'a> {
     #[inline(always)]
     fn plane_offset(&self, link: usize) -> usize {
         let is_mapped = link < self.job.mapped as usize;
-        let plane = if is_mapped {
-            self.table[self.job.planes_at as usize + link] as usize
-        } else {
-            link
-        };
+        let plane = if is_mapped { self.table[self.job.planes_at as usize + link] as usize } else { link };
         plane * self.job.plane_words as usize
     }
 }

@@ -21,19 +21,12 @@ impl Words<'_> {
     /// # Safety
     /// The `len` words from `start` stay allocated for as long as the result is used.
     pub unsafe fn new(start: *mut u32, len: usize) -> Self {
-        Self {
-            start,
-            len,
-            launch: PhantomData,
-        }
+        Self { start, len, launch: PhantomData }
     }
 
     #[inline(always)]
     fn pointer<T>(self, at: usize) -> *mut T {
-        assert!(
-            at + size_of::<T>() / 4 <= self.len,
-            "a tile lies outside its view"
-        );
+        assert!(at + size_of::<T>() / 4 <= self.len, "a tile lies outside its view");
         self.start.wrapping_add(at).cast()
     }
 
@@ -58,11 +51,7 @@ impl Words<'_> {
     /// # Safety
     /// As for [`Self::read`], and the processor has the instructions of `L`.
     #[inline(always)]
-    pub(super) unsafe fn read_square<L: Lanes>(
-        self,
-        starts: &[usize; LANES],
-        offset: usize,
-    ) -> [L; LANES] {
+    pub(super) unsafe fn read_square<L: Lanes>(self, starts: &[usize; LANES], offset: usize) -> [L; LANES] {
         let mut rows = [L::zeroed(); LANES];
         // SAFETY: the caller's promise.
         unsafe {
@@ -78,12 +67,7 @@ impl Words<'_> {
     /// # Safety
     /// As for [`Self::write`], and the processor has the instructions of `L`.
     #[inline(always)]
-    pub(super) unsafe fn write_square<L: Lanes>(
-        self,
-        starts: &[usize; LANES],
-        offset: usize,
-        square: [L; LANES],
-    ) {
+    pub(super) unsafe fn write_square<L: Lanes>(self, starts: &[usize; LANES], offset: usize, square: [L; LANES]) {
         // SAFETY: the caller's promise.
         unsafe {
             for (row, start) in L::transpose_words(square).into_iter().zip(starts) {
