@@ -1,5 +1,5 @@
 // The field's elements: the base field itself, or its polynomials modulo x^ELEM_DEGREE - W.
-// An extension needs base_scaled_non_residue(), which is W * R, base_canonical(), and
+// An extension needs base_scaled_non_residue(), which is W * R, and
 // base_mont_dot(a, b, c, d), which is (a * b + c * d) / R.
 
 INLINE base base_neg(base a) { return base_sub(base_zero(), a); }
@@ -11,7 +11,7 @@ typedef base_factor elem_factor;
 
 INLINE elem elem_load(GLOBAL const elem *from) { return base_load(from); }
 INLINE void elem_store(GLOBAL elem *to, elem a) { base_store(to, a); }
-INLINE elem elem_from_base(base a) { return a; }
+INLINE elem elem_from_base(base a) { return base_canonical(a); }
 INLINE bool elem_is_zero(elem a) { return base_is_zero(a); }
 INLINE elem elem_add(elem a, elem b) { return base_add(a, b); }
 INLINE elem elem_sub(elem a, elem b) { return base_sub(a, b); }

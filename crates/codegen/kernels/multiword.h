@@ -21,6 +21,8 @@ typedef u32 base_chunk;
 #define BASE_SET_CHUNK(a, i, chunk) ((a).w[i] = (chunk))
 #endif
 
+INLINE base base_canonical(base a) { return a; }
+
 INLINE base base_load(GLOBAL const base *from) {
     base a;
     UNROLL for (int i = 0; i < BASE_CHUNKS; i++) {

@@ -29,11 +29,7 @@ impl Accumulator {
     /// `minus_inverse` is `-1 / modulus` modulo 2^32.
     pub fn montgomery_step(&mut self, chain: &mut Chain, modulus: &[Word], minus_inverse: u32) {
         let position = self.start;
-        let (low, carry) = chain.add(
-            *self.word(0, position),
-            *self.word(1, position),
-            Carry::default(),
-        );
+        let (low, carry) = chain.add(*self.word(0, position), *self.word(1, position), Carry::default());
         *self.word(position % 2, position) = low;
         let factor = chain.multiply_low(low, Word::Constant(minus_inverse));
         self.add_row_with_carry(chain, position, factor, modulus, carry);
@@ -53,14 +49,7 @@ impl Accumulator {
     }
 
     /// `carry` has the weight of the word above `position`.
-    fn add_row_with_carry(
-        &mut self,
-        chain: &mut Chain,
-        position: usize,
-        factor: Word,
-        words: &[Word],
-        carry: Carry,
-    ) {
+    fn add_row_with_carry(&mut self, chain: &mut Chain, position: usize, factor: Word, words: &[Word], carry: Carry) {
         self.add_every_other(chain, position + 1, factor, &words[1..], carry);
         self.add_every_other(chain, position, factor, words, Carry::default());
     }

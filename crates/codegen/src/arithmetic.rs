@@ -4,7 +4,6 @@ use num_bigint::BigUint;
 use papilio_field::{FieldSpec, Form, Scalar};
 use papilio_hal::Capabilities;
 
-use crate::chain::Syntax;
 use crate::{Modulus, multiword};
 
 /// Device source for the type `base`, the prime field, and the type `elem`, which is the extension
@@ -36,38 +35,24 @@ pub fn arithmetic(field: &FieldSpec, capabilities: &Capabilities) -> String {
     let mut define = |name: &str, value: String| source += &format!("#define {name} {value}\n");
     define("BASE_IS_MONTGOMERY", u8::from(is_montgomery).to_string());
     define("ELEM_DEGREE", field.degree().to_string());
-    define(
-        "ELEM_ALIGNMENT",
-        alignment(field.element_bytes()).to_string(),
-    );
+    define("ELEM_ALIGNMENT", alignment(field.element_bytes()).to_string());
     if is_multiword(field) {
         define("BASE_WORDS", modulus.words().to_string());
         define("BASE_ALIGNMENT", alignment(field.width()).to_string());
-        source += &multiword::source(&modulus, field.form(), Syntax::of(capabilities));
+        source += &multiword::source(&modulus, field.form(), capabilities);
     } else if field.is_goldilocks() {
         define("BASE_MODULUS", format!("((u64){prime:#x}ul)"));
         source += include_str!("../kernels/goldilocks.h");
     } else {
         define("BASE_MODULUS", format!("{prime:#x}u"));
-        define(
-            "BASE_INVERSE",
-            format!("{:#x}u", modulus.minus_inverse().wrapping_neg()),
-        );
+        define("BASE_INVERSE", format!("{:#x}u", modulus.minus_inverse().wrapping_neg()));
         define("BASE_R_SQUARED", format!("{:#x}u", scaled(&radix)));
         source += include_str!("../kernels/small.h");
     }
 
-    source += &constant(
-        field,
-        "base_one",
-        &if is_montgomery { radix } else { 1u32.into() },
-    );
+    source += &constant(field, "base_one", &if is_montgomery { radix } else { 1u32.into() });
     if field.degree() > 1 {
-        source += &constant(
-            field,
-            "base_scaled_non_residue",
-            &scaled(field.non_residue().biguint()),
-        );
+        source += &constant(field, "base_scaled_non_residue", &scaled(field.non_residue().biguint()));
     }
     source + include_str!("../kernels/element.h")
 }
@@ -80,10 +65,7 @@ pub fn prepare_factor(field: &FieldSpec, factor: &Scalar) -> Vec<u8> {
     }
     let parts = multiword::factor_form(&modulus_of(field)).prepare(factor.biguint());
     let plain = field.with_form(Form::Plain);
-    parts
-        .into_iter()
-        .flat_map(|part| plain.encode(&Scalar::from_biguint(part)))
-        .collect()
+    parts.into_iter().flat_map(|part| plain.encode(&Scalar::from_biguint(part))).collect()
 }
 
 fn modulus_of(field: &FieldSpec) -> Modulus {
@@ -100,14 +82,6 @@ fn alignment(bytes: usize) -> usize {
 
 /// A function that returns the `base` stored as `value`.
 fn constant(field: &FieldSpec, name: &str, value: &BigUint) -> String {
-    let initializer = if is_multiword(field) {
-        let words: Vec<_> = value
-            .iter_u32_digits()
-            .map(|word| format!("{word:#x}u"))
-            .collect();
-        format!("{{{{{}}}}}", words.join(", "))
-    } else {
-        format!("{value:#x}u")
-    };
+    let initializer = if is_multiword(field) { multiword::initializer(value) } else { format!("{value:#x}u") };
     format!("\nINLINE base {name}(void) {{ base a = {initializer}; return a; }}\n")
 }

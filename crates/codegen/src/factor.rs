@@ -2,8 +2,9 @@
 
 use num_bigint::BigUint;
 
-use crate::chain::Chain;
+use crate::chain::{Chain, Syntax};
 use crate::modular::{Modulus, power_of_word};
+use crate::multiword::{initializer, products_are_loops, word_expressions};
 use crate::number::Number;
 
 /// How a factor w is stored so that multiplying by it needs few Montgomery steps.
@@ -35,16 +36,8 @@ impl FactorForm {
         let words = modulus.words();
         let part_words = words.div_ceil(parts);
         // Short moduli gain nothing from being cut.
-        let (part_words, steps) = if part_words + 1 < words {
-            (part_words, part_words + 1)
-        } else {
-            (words, words)
-        };
-        FactorForm {
-            modulus: modulus.clone(),
-            part_words,
-            steps,
-        }
+        let (part_words, steps) = if part_words + 1 < words { (part_words, part_words + 1) } else { (words, words) };
+        FactorForm { modulus: modulus.clone(), part_words, steps }
     }
 
     /// How many residues a stored factor consists of.
@@ -54,9 +47,7 @@ impl FactorForm {
 
     /// The residues that stand for the plain value `factor`.
     pub fn prepare(&self, factor: &BigUint) -> Vec<BigUint> {
-        let part = |index| {
-            (factor << (32 * (self.part_words * index + self.steps))) % self.modulus.value()
-        };
+        let part = |index| (factor << (32 * (self.part_words * index + self.steps))) % self.modulus.value();
         (0..self.parts()).map(part).collect()
     }
 
@@ -67,9 +58,7 @@ impl FactorForm {
 
     /// Declares the next inputs as a stored factor.
     pub fn input(&self, chain: &mut Chain) -> Vec<Number> {
-        (0..self.parts())
-            .map(|_| self.modulus.input(chain, 1))
-            .collect()
+        (0..self.parts()).map(|_| self.modulus.input(chain, 1)).collect()
     }
 
     /// A factor known when the code is generated.
@@ -81,16 +70,53 @@ impl FactorForm {
     pub fn product(&self, chain: &mut Chain, x: &Number, factor: &[Number]) -> Number {
         let words = x.padded(self.modulus.words());
         let terms: Vec<_> = words.chunks(self.part_words).zip(factor).collect();
-        let max = terms
-            .iter()
-            .map(|(part, number)| (power_of_word(part.len()) - 1u32) * number.max())
-            .sum();
-        self.modulus.sum_of_products(
-            chain,
-            &terms,
-            &Number::constant(&BigUint::ZERO),
-            self.steps,
-            max,
-        )
+        let max = terms.iter().map(|(part, number)| (power_of_word(part.len()) - 1u32) * number.max()).sum();
+        self.modulus.sum_of_products(chain, &terms, &Number::constant(&BigUint::ZERO), self.steps, max)
+    }
+
+    /// A bound on products that are not reduced: just above p, or 2p for a factor of one part.
+    pub fn unreduced_max(&self) -> BigUint {
+        let p = self.modulus.value();
+        if self.parts() > 1 { p + (p >> 27) } else { p * 2u32 - 1u32 }
+    }
+
+    /// Statements that multiply the variable `x`, a `base` with any words, by the array of `base`
+    /// called `parts`. Unless it is to be `reduced`, the result is at most [`Self::unreduced_max`].
+    pub fn statements(&self, syntax: Syntax, parts: &str, reduced: bool) -> String {
+        if products_are_loops(&self.modulus, syntax) {
+            return format!("    x = base_product_loop(x, {parts}, {}, {});\n", self.part_words, self.steps);
+        }
+        let names: Vec<_> = (0..self.parts()).map(|index| format!("{parts}[{index}]")).collect();
+        self.chain_statements(syntax, &names, reduced, |chain| self.input(chain))
+    }
+
+    /// The same for a factor that is known when the code is generated.
+    pub fn constant_statements(&self, syntax: Syntax, factor: &BigUint, reduced: bool) -> String {
+        if products_are_loops(&self.modulus, syntax) {
+            let parts: Vec<_> = self.prepare(factor).iter().map(initializer).collect();
+            return format!("    base parts[] = {{{}}};\n", parts.join(", "))
+                + &self.statements(syntax, "parts", reduced);
+        }
+        // Constants take no registers and no loads, so every word can be a part of its own.
+        let form = FactorForm::new(&self.modulus, self.modulus.words());
+        form.chain_statements(syntax, &[], reduced, |_| form.constant(factor))
+    }
+
+    fn chain_statements(
+        &self,
+        syntax: Syntax,
+        parts: &[String],
+        reduced: bool,
+        factor: impl Fn(&mut Chain) -> Vec<Number>,
+    ) -> String {
+        let (mut chain, words) = (Chain::default(), self.modulus.words());
+        let x = Number::input(&mut chain, words, &(power_of_word(words) - 1u32));
+        let factor = factor(&mut chain);
+        let product = self.product(&mut chain, &x, &factor);
+        assert!(product.max() <= &self.unreduced_max());
+        let product = if reduced { self.modulus.reduce(&mut chain, &product) } else { product };
+        let x = word_expressions(&["x"], words);
+        let inputs = [x.clone(), word_expressions(parts, words)].concat();
+        chain.finish(&product.padded(words)).statements(syntax, &inputs, &x)
     }
 }

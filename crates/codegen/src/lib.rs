@@ -21,5 +21,5 @@ mod number;
 pub use arithmetic::{arithmetic, prepare_factor};
 pub use factor::FactorForm;
 pub use modular::Modulus;
-pub use multiword::word_expressions;
+pub use multiword::{factor_form, word_expressions};
 pub use number::Number;

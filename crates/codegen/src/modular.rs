@@ -20,20 +20,11 @@ pub struct Modulus {
 impl Modulus {
     /// The modulus `value`, with the Montgomery radix R = 2^(32 `words`).
     pub fn new(value: &BigUint, words: usize) -> Modulus {
-        assert!(
-            value.bit(0) && words_for(value) <= words,
-            "the modulus must be odd and fit its words"
-        );
+        assert!(value.bit(0) && words_for(value) <= words, "the modulus must be odd and fit its words");
         let low = value.iter_u32_digits().next().unwrap_or(1);
         // Each of Newton's steps doubles the correct bits, of which `low` itself has three.
-        let inverse = (0..4).fold(low, |x, _| {
-            x.wrapping_mul(2u32.wrapping_sub(low.wrapping_mul(x)))
-        });
-        Modulus {
-            value: value.clone(),
-            words,
-            minus_inverse: inverse.wrapping_neg(),
-        }
+        let inverse = (0..4).fold(low, |x, _| x.wrapping_mul(2u32.wrapping_sub(low.wrapping_mul(x))));
+        Modulus { value: value.clone(), words, minus_inverse: inverse.wrapping_neg() }
     }
 
     /// p.
@@ -80,17 +71,10 @@ impl Modulus {
 
     /// `a - b` modulo p, for reduced `a` and `b`.
     pub fn sub(&self, chain: &mut Chain, a: &Number, b: &Number) -> Number {
-        assert!(
-            a.max() < &self.value && b.max() < &self.value,
-            "the operands must be reduced"
-        );
+        assert!(a.max() < &self.value && b.max() < &self.value, "the operands must be reduced");
         let (difference, negative) = a.wrapping_minus(chain, b);
         let modulus = Number::constant(&self.value);
-        let correction: Vec<_> = modulus
-            .words()
-            .iter()
-            .map(|&word| chain.and(word, negative))
-            .collect();
+        let correction: Vec<_> = modulus.words().iter().map(|&word| chain.and(word, negative)).collect();
         let words = add_words(chain, &difference, &correction);
         Number::bounded(chain, words, &self.value - 1u32)
     }
@@ -105,13 +89,7 @@ impl Modulus {
 
     /// A number congruent to `a * b / R`, below 2p if `a * b < R * p`.
     pub fn montgomery_product(&self, chain: &mut Chain, a: &Number, b: &Number) -> Number {
-        self.sum_of_products(
-            chain,
-            &[(a.words(), b)],
-            &Number::constant(&BigUint::ZERO),
-            self.words,
-            a.max() * b.max(),
-        )
+        self.sum_of_products(chain, &[(a.words(), b)], &Number::constant(&BigUint::ZERO), self.words, a.max() * b.max())
     }
 
     /// A number congruent to `a * b` and below 2p. The product's upper words are folded down with
@@ -152,8 +130,7 @@ impl Modulus {
             }
             sum.montgomery_step(chain, modulus.words(), self.minus_inverse);
         }
-        let max =
-            ((max + (power_of_word(steps) - 1u32) * &self.value) >> (32 * steps)) + addend.max();
+        let max = ((max + (power_of_word(steps) - 1u32) * &self.value) >> (32 * steps)) + addend.max();
         let words = sum.finish(chain, words_for(&max));
         Number::bounded(chain, words, max)
     }

@@ -2,87 +2,73 @@
 
 use num_bigint::BigUint;
 use papilio_field::Form;
+use papilio_hal::Capabilities;
 
 use crate::chain::{Chain, Syntax};
 use crate::modular::power_of_word;
 use crate::{FactorForm, Modulus, Number};
 
-/// Four parts save nearly all that cutting can, and still fit in registers.
-pub(crate) fn factor_form(modulus: &Modulus) -> FactorForm {
-    FactorForm::new(modulus, if modulus.words() <= 8 { 4 } else { 2 })
+/// Longer operands do not fit in registers four at a time, nor compile quickly when unrolled.
+const MOST_SHORT_WORDS: usize = 8;
+
+/// How an `elem_factor` is stored. Four parts save nearly all that cutting can.
+pub fn factor_form(modulus: &Modulus) -> FactorForm {
+    FactorForm::new(modulus, if modulus.words() <= MOST_SHORT_WORDS { 4 } else { 2 })
 }
 
-/// The expressions for the `count` words of the `base` called `name`.
-pub fn word_expressions(name: &str, count: usize) -> Vec<String> {
-    (0..count)
-        .map(|index| format!("{name}.w[{index}]"))
-        .collect()
+/// The expressions for the `count` words of each `base` in `names`.
+pub fn word_expressions(names: &[impl AsRef<str>], count: usize) -> Vec<String> {
+    names.iter().flat_map(|name| (0..count).map(|index| format!("{}.w[{index}]", name.as_ref()))).collect()
 }
 
-pub(crate) fn source(modulus: &Modulus, form: Form, syntax: Syntax) -> String {
-    let factors = factor_form(modulus);
-    let function = |head: &str,
-                    operands: &[String],
-                    body: &dyn Fn(&mut Chain, &[Number]) -> Number| {
+/// The initializer of the `base` that is stored as `value`.
+pub(crate) fn initializer(value: &BigUint) -> String {
+    let words: Vec<_> = value.iter_u32_digits().map(|word| format!("{word:#x}u")).collect();
+    format!("{{{{{}}}}}", if words.is_empty() { "0".to_owned() } else { words.join(", ") })
+}
+
+/// Whether products call `kernels/product_loop.h` instead of being carry chains.
+pub(crate) fn products_are_loops(modulus: &Modulus, syntax: Syntax) -> bool {
+    syntax == Syntax::Portable && modulus.words() > 2
+}
+
+pub(crate) fn source(modulus: &Modulus, form: Form, capabilities: &Capabilities) -> String {
+    let (syntax, words) = (Syntax::of(capabilities), modulus.words());
+    let function = |head: &str, body: &str| format!("\nFUNCTION base {head} {{\n{body}    return x;\n}}\n");
+    let binary = |name: &str, operation: fn(&Modulus, &mut Chain, &Number, &Number) -> Number| {
         let mut chain = Chain::default();
-        let numbers: Vec<_> = operands
-            .iter()
-            .map(|_| modulus.input(&mut chain, 1))
-            .collect();
-        let result = body(&mut chain, &numbers);
-        let result = modulus.reduce(&mut chain, &result);
-        let inputs: Vec<_> = operands
-            .iter()
-            .flat_map(|name| word_expressions(name, modulus.words()))
-            .collect();
-        let outputs = word_expressions("result", modulus.words());
-        let statements = chain
-            .finish(&result.padded(modulus.words()))
-            .statements(syntax, &inputs, &outputs);
-        format!("\nFUNCTION base {head} {{\n    base result;\n{statements}    return result;\n}}\n")
+        let (x, y) = (modulus.input(&mut chain, 1), modulus.input(&mut chain, 1));
+        let result = operation(modulus, &mut chain, &x, &y);
+        let result = modulus.reduce(&mut chain, &result).padded(words);
+        let operands = word_expressions(&["x", "y"], words);
+        let body = chain.finish(&result).statements(syntax, &operands, &operands[..words]);
+        function(&format!("{name}(base x, base y)"), &body)
     };
-    let binary = |name: &str, body: fn(&Modulus, &mut Chain, &Number, &Number) -> Number| {
-        let operands = ["a".to_owned(), "b".to_owned()];
-        function(
-            &format!("{name}(base a, base b)"),
-            &operands,
-            &|chain, x| body(modulus, chain, &x[0], &x[1]),
-        )
-    };
-    let times_constant = |name: &str, factor: &BigUint| {
-        // Constants take no registers, so every word can be a part of its own.
-        let form = FactorForm::new(modulus, modulus.words());
-        let body =
-            |chain: &mut Chain, x: &[Number]| form.product(chain, &x[0], &form.constant(factor));
-        function(&format!("{name}(base a)"), &["a".to_owned()], &body)
-    };
+    let product = |result: &str| format!("\nINLINE base base_mul(base x, base y) {{ return {result}; }}\n");
+    let (factors, are_loops) = (factor_form(modulus), products_are_loops(modulus, syntax));
 
     let mut source = include_str!("../kernels/multiword.h").to_owned();
     source += &binary("base_add", Modulus::add);
     source += &binary("base_sub", Modulus::sub);
-    source += &binary("base_mont_mul", Modulus::montgomery_product);
+    if are_loops {
+        let unrolls = capabilities.is_gpu && words <= MOST_SHORT_WORDS;
+        source += &format!("\n#define PRODUCT_LOOP {}\n", if unrolls { "UNROLL" } else { "NO_UNROLL" });
+        source += &format!("#define BASE_MINUS_INVERSE {:#x}u\n", modulus.minus_inverse());
+        source +=
+            &format!("INLINE base base_modulus(void) {{ base p = {}; return p; }}\n\n", initializer(modulus.value()));
+        source += include_str!("../kernels/product_loop.h");
+        source +=
+            &function("base_mont_mul(base x, base y)", "    x = base_product_loop(x, &y, BASE_WORDS, BASE_WORDS);\n");
+    } else {
+        source += &binary("base_mont_mul", Modulus::montgomery_product);
+    }
+    source += &function("base_to_mont(base x)", &factors.constant_statements(syntax, &power_of_word(words), true));
+    source += "\nINLINE base base_from_mont(base x) { base unit = {{1}}; return base_mont_mul(unit, x); }\n";
     source += &match form {
+        Form::Montgomery => product("base_mont_mul(x, y)"),
+        Form::Plain if are_loops => product("base_to_mont(base_mont_mul(x, y))"),
         Form::Plain => binary("base_mul", Modulus::plain_product),
-        Form::Montgomery => {
-            "\nINLINE base base_mul(base a, base b) { return base_mont_mul(a, b); }\n".to_owned()
-        }
     };
-    source += &times_constant("base_to_mont", &power_of_word(modulus.words()));
-    source += &function("base_from_mont(base a)", &["a".to_owned()], &|chain, x| {
-        modulus.montgomery_product(chain, &Number::constant(&1u32.into()), &x[0])
-    });
-
-    source += &format!(
-        "\ntypedef struct {{ base part[{}]; }} base_factor;\n",
-        factors.parts()
-    );
-    let parts = (0..factors.parts()).map(|index| format!("b.part[{index}]"));
-    let operands: Vec<_> = std::iter::once("a".to_owned()).chain(parts).collect();
-    let product = |chain: &mut Chain, x: &[Number]| factors.product(chain, &x[0], &x[1..]);
-    source
-        + &function(
-            "base_mul_factor(base a, base_factor b)",
-            &operands,
-            &product,
-        )
+    source += &format!("\ntypedef struct {{ base part[{}]; }} base_factor;\n", factors.parts());
+    source + &function("base_mul_factor(base x, base_factor y)", &factors.statements(syntax, "y.part", true))
 }

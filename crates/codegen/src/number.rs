@@ -14,9 +14,7 @@ pub struct Number {
 impl Number {
     /// Declares the next `count` inputs as one number, least significant word first.
     pub fn input(chain: &mut Chain, count: usize, max: &BigUint) -> Number {
-        let words = (0..count)
-            .map(|position| chain.input(word_max(max, position)))
-            .collect();
+        let words = (0..count).map(|position| chain.input(word_max(max, position))).collect();
         Number::bounded(chain, words, max.clone())
     }
 
@@ -24,10 +22,7 @@ impl Number {
     pub fn constant(value: &BigUint) -> Number {
         let mut words: Vec<_> = value.iter_u32_digits().map(Word::Constant).collect();
         words.resize(words_for(value), Word::ZERO);
-        Number {
-            words,
-            max: value.clone(),
-        }
+        Number { words, max: value.clone() }
     }
 
     /// The number made of `words`, which the caller has shown to be at most `max`.
@@ -48,22 +43,14 @@ impl Number {
     /// # Panics
     /// If the number may not fit.
     pub fn padded(&self, count: usize) -> Vec<Word> {
-        assert!(
-            self.words.len() <= count,
-            "{} bits do not fit in {count} words",
-            self.max.bits()
-        );
+        assert!(self.words.len() <= count, "{} bits do not fit in {count} words", self.max.bits());
         (0..count).map(|position| self.word(position)).collect()
     }
 
     /// `self + other`.
     pub fn plus(&self, chain: &mut Chain, other: &Number) -> Number {
         let max = &self.max + &other.max;
-        let words = add_words(
-            chain,
-            &self.padded(words_for(&max)),
-            &other.padded(words_for(&max)),
-        );
+        let words = add_words(chain, &self.padded(words_for(&max)), &other.padded(words_for(&max)));
         Number::bounded(chain, words, max)
     }
 
@@ -84,12 +71,7 @@ impl Number {
     /// `self - amount` if that is not negative, otherwise `self`. `amount` is from 1 to the bound.
     pub(crate) fn minus_if_possible(&self, chain: &mut Chain, amount: &BigUint) -> Number {
         let (difference, negative) = self.wrapping_minus(chain, &Number::constant(amount));
-        let words = self
-            .words
-            .iter()
-            .zip(difference)
-            .map(|(&kept, less)| chain.select(negative, kept, less))
-            .collect();
+        let words = self.words.iter().zip(difference).map(|(&kept, less)| chain.select(negative, kept, less)).collect();
         Number::bounded(chain, words, (&self.max - amount).max(amount - 1u32))
     }
 

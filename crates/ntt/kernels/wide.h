@@ -5,8 +5,7 @@
 // its slot, counted as a position even in a mirrored pass, followed by its lane. A thread stays in
 // one lane. The first round reads global memory and the last one writes it.
 //
-// src/wide/butterfly.rs generates times_factor(), tighten(), settle(), dft2() and dft4(), and says
-// how far values may exceed the modulus in between.
+// src/wide/butterfly.rs generates the arithmetic, and says how far values may exceed the modulus.
 
 // What a thread needs to know in every round.
 typedef struct {
@@ -56,15 +55,15 @@ INLINE u64 slot_offset(const Pass *pass, Side side, u32 slot) {
     return slot_distance(side.reversed ^ pass->mirrored, pass->stages, slot) * side.slot_stride;
 }
 
-// Butterfly `number` of a round that leaves `stages_left` stages. Its radix is 2^`radix_bits`, and
-// is 4 exactly if `capacity`, a constant, is 4.
-INLINE void butterfly(const Pass *pass, Round round, Lane lane, u32 number, u32 stages_left, u32 capacity) {
-    u32 radix_bits = capacity == 4 ? 2 : round.radix_bits;
+// Butterfly `number` of a round that leaves `stages_left` stages. `is_radix_4` is a constant,
+// which gives the usual case straight-line code.
+FUNCTION void butterfly(const Pass *pass, Round round, Lane lane, u32 number, u32 stages_left, bool is_radix_4) {
+    u32 radix_bits = is_radix_4 ? 2 : min(round.radix_bits, 1u);
     u32 radix = 1u << radix_bits;
     u32 digit_shift = pass->lane_bits + stages_left;
     u32 place = (number >> digit_shift << (digit_shift + radix_bits)) | (number & ((1u << digit_shift) - 1));
     u32 slot = place >> pass->lane_bits;
-#define EACH_DIGIT(d) UNROLL for (u32 d = 0; d < capacity; d++) if (d < radix)
+#define EACH_DIGIT(d) UNROLL for (u32 d = 0; d < (HAS_RADIX_4 ? 4 : 2); d++) if (d < radix && (d < 2 || is_radix_4))
 
     base x[4];
     x[1] = base_zero();
@@ -77,13 +76,19 @@ INLINE void butterfly(const Pass *pass, Round round, Lane lane, u32 number, u32 
     // Only a transform's first round has no twiddles, and its inputs are reduced.
     if (round.twiddles != TWIDDLE_NONE) {
         GLOBAL const base_chunk *row = twiddle_row(pass, round, lane, slot);
-        x[0] = round.twiddles == TWIDDLE_ALL ? twiddled(x[0], row, 0) : tighten(x[0]);
+        x[0] = round.twiddles == TWIDDLE_ALL ? twiddled(x[0], row, 0) : settle(x[0]);
         EACH_DIGIT(d) if (d > 0) x[d] = twiddled(x[d], row, d);
     }
 
-    if (capacity == 4) dft4(x);
-    else if (radix == 2) dft2(x);
-    // dft4() is compiled for one fourth root of unity. With the other, two outputs change places.
+    if (radix == 2) dft2(x);
+#if HAS_RADIX_4
+    if (is_radix_4) {
+        dft4_first_stage(x);
+        x[3] = times_fourth_root(x[3]);
+        dft4_last_stage(x);
+    }
+#endif
+    // The kernel is compiled for one fourth root of unity. With the other, two outputs change places.
 #define OUTPUT_DIGIT(d) (d < 2 ? d : d ^ pass->larger_fourth_root)
 
     if (stages_left > 0) {
@@ -126,8 +131,8 @@ KERNEL void ntt_wide(VIEW(const base, input), VIEW(base, output), VIEW(const bas
         stages_left -= round.radix_bits;
         if (r > 0) BARRIER();
         NO_UNROLL for (u32 b = THREAD_ID; b < places >> round.radix_bits; b += GROUP_SIZE) {
-            if (HAS_RADIX_4 && round.radix_bits == 2) butterfly(&pass, round, lane, b, stages_left, 4);
-            else butterfly(&pass, round, lane, b, stages_left, 2);
+            if (HAS_RADIX_4 && round.radix_bits == 2) butterfly(&pass, round, lane, b, stages_left, true);
+            else butterfly(&pass, round, lane, b, stages_left, false);
         }
     }
 }

@@ -56,11 +56,7 @@ impl Chain {
     pub fn input(&mut self, max: u32) -> Word {
         let register = self.register(max.into());
         self.inputs.push(register);
-        if max == 0 {
-            Word::ZERO
-        } else {
-            Word::Register(register)
-        }
+        if max == 0 { Word::ZERO } else { Word::Register(register) }
     }
 
     /// An upper bound on `word`.
@@ -92,13 +88,7 @@ impl Chain {
 
     /// `a * b + addend + carry` on a low and a high word: one instruction on NVIDIA's GPUs, provided
     /// that the two words are always used as the same pair.
-    pub fn multiply_add(
-        &mut self,
-        a: Word,
-        b: Word,
-        addend: [Word; 2],
-        carry: Carry,
-    ) -> ([Word; 2], Carry) {
+    pub fn multiply_add(&mut self, a: Word, b: Word, addend: [Word; 2], carry: Carry) -> ([Word; 2], Carry) {
         let trivial = match (a, b) {
             (Word::ZERO, _) | (_, Word::ZERO) => Some(Word::ZERO),
             (Word::Constant(1), other) | (other, Word::Constant(1)) => Some(other),
@@ -109,8 +99,7 @@ impl Chain {
             let (high, carry) = self.add(addend[1], Word::ZERO, carry);
             return ([low, high], carry);
         }
-        let [a_max, b_max, low_max, high_max] =
-            [a, b, addend[0], addend[1]].map(|word| u128::from(self.max(word)));
+        let [a_max, b_max, low_max, high_max] = [a, b, addend[0], addend[1]].map(|word| u128::from(self.max(word)));
         let max = a_max * b_max + low_max + (high_max << 32) + u128::from(carry.is_possible());
         let (low, step) = self.push(Op::MultiplyAdd(a, b, addend), carry.0, u64::MAX);
         let high = Word::Register(self.register((max >> 32) as u64));
@@ -136,8 +125,7 @@ impl Chain {
             return if_set;
         }
         let max = self.max(if_set).max(self.max(if_clear));
-        self.push(Op::Select(condition, if_set, if_clear), None, max.into())
-            .0
+        self.push(Op::Select(condition, if_set, if_clear), None, max.into()).0
     }
 
     /// Records that `word` is at most `max` for a reason that the chain cannot see.
@@ -163,12 +151,7 @@ impl Chain {
 
     fn push(&mut self, op: Op, flag_from: Option<usize>, max: u64) -> (Word, usize) {
         let target = self.register(max);
-        self.steps.push(Step {
-            op,
-            target,
-            flag_from,
-            sets_flag: false,
-        });
+        self.steps.push(Step { op, target, flag_from, sets_flag: false });
         (Word::Register(target), self.steps.len() - 1)
     }
 }

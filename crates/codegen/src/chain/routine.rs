@@ -49,12 +49,7 @@ pub struct Routine {
 
 impl Routine {
     /// Drops the steps that no output needs, and marks those whose flag is used.
-    pub(super) fn new(
-        inputs: Vec<usize>,
-        mut recorded: Vec<Step>,
-        registers: usize,
-        outputs: Vec<Word>,
-    ) -> Routine {
+    pub(super) fn new(inputs: Vec<usize>, mut recorded: Vec<Step>, registers: usize, outputs: Vec<Word>) -> Routine {
         let mut needed = vec![false; registers];
         let need = |needed: &mut [bool], words: &[Word]| {
             for word in words {
@@ -68,29 +63,18 @@ impl Routine {
         let mut awaited_flag = None;
         while let Some(mut step) = recorded.pop() {
             step.sets_flag = awaited_flag == Some(recorded.len());
-            if !(step.sets_flag
-                || needed[step.target]
-                || (step.is_wide() && needed[step.target + 1]))
-            {
+            if !(step.sets_flag || needed[step.target] || (step.is_wide() && needed[step.target + 1])) {
                 continue;
             }
             if step.sets_flag || step.flag_from.is_some() || step.is_wide() {
-                assert!(
-                    step.sets_flag || awaited_flag.is_none(),
-                    "a carry is overwritten before its use"
-                );
+                assert!(step.sets_flag || awaited_flag.is_none(), "a carry is overwritten before its use");
                 awaited_flag = step.flag_from;
             }
             need(&mut needed, &step.op.operands());
             steps.push(step);
         }
         steps.reverse();
-        Routine {
-            inputs,
-            steps,
-            registers,
-            outputs,
-        }
+        Routine { inputs, steps, registers, outputs }
     }
 
     /// How many 32 by 32 to 64-bit multiplications it takes. They bound a GPU's speed.
@@ -116,9 +100,7 @@ impl Routine {
             let result = match step.op {
                 Op::Add(a, b) => value(a) + value(b) + carry,
                 Op::Sub(a, b) => value(a).wrapping_sub(value(b) + carry),
-                Op::MultiplyAdd(a, b, [low, high]) => {
-                    value(a) * value(b) + value(low) + (value(high) << 32) + carry
-                }
+                Op::MultiplyAdd(a, b, [low, high]) => value(a) * value(b) + value(low) + (value(high) << 32) + carry,
                 Op::MultiplyLow(a, b) => value(a) * value(b),
                 Op::And(a, b) => value(a) & value(b),
                 Op::Select(condition, a, b) => value(if value(condition) != 0 { a } else { b }),
@@ -131,9 +113,6 @@ impl Routine {
                 flag = result >> 32 != 0;
             }
         }
-        self.outputs
-            .iter()
-            .map(|&word| read(&registers, word))
-            .collect()
+        self.outputs.iter().map(|&word| read(&registers, word)).collect()
     }
 }

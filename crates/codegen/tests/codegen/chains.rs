@@ -13,31 +13,15 @@ fn one() -> BigUint {
 
 /// The named 256-bit primes, and odd numbers of each length with 0, 1, 2, 31 and 33 spare bits.
 fn moduli() -> Vec<Modulus> {
-    let named = [
-        fields::bn254(),
-        fields::bls12_381(),
-        fields::bls12_377(),
-        fields::pallas(),
-    ];
-    let mut moduli: Vec<_> = named
-        .iter()
-        .map(|field| Modulus::new(field.modulus(), 8))
-        .collect();
+    let named = [fields::bn254(), fields::bls12_381(), fields::bls12_377(), fields::pallas()];
+    let mut moduli: Vec<_> = named.iter().map(|field| Modulus::new(field.modulus(), 8)).collect();
     let mut samples = Samples::new(1);
     for words in [1, 2, 4, 6, 8, 12, 24] {
         for bits in [0, 1, 2, 31, 33].map(|spare| (32 * words as usize).saturating_sub(spare)) {
             if bits >= 32 {
                 let top = one() << (bits - 1);
-                let values = [
-                    &top * 2u32 - 1u32,
-                    &top + 1u32,
-                    samples.below(&top) | &top | one(),
-                ];
-                moduli.extend(
-                    values
-                        .iter()
-                        .map(|value| Modulus::new(value, words as usize)),
-                );
+                let values = [&top * 2u32 - 1u32, &top + 1u32, samples.below(&top) | &top | one()];
+                moduli.extend(values.iter().map(|value| Modulus::new(value, words as usize)));
             }
         }
     }
@@ -52,42 +36,19 @@ struct Function {
 }
 
 impl Function {
-    fn new(
-        modulus: &Modulus,
-        limits: &[&BigUint],
-        body: impl Fn(&mut Chain, &[Number]) -> Number,
-    ) -> Function {
+    fn new(modulus: &Modulus, limits: &[&BigUint], body: impl Fn(&mut Chain, &[Number]) -> Number) -> Function {
         let mut chain = Chain::default();
         let words = modulus.words();
-        let inputs: Vec<_> = limits
-            .iter()
-            .map(|&limit| Number::input(&mut chain, words, &(limit - 1u32)))
-            .collect();
+        let inputs: Vec<_> = limits.iter().map(|&limit| Number::input(&mut chain, words, &(limit - 1u32))).collect();
         let result = body(&mut chain, &inputs);
-        Function {
-            routine: chain.finish(&result.padded(words + 1)),
-            words,
-            max: result.max().clone(),
-        }
+        Function { routine: chain.finish(&result.padded(words + 1)), words, max: result.max().clone() }
     }
 
     fn call(&self, operands: &[&BigUint]) -> BigUint {
-        let words = |value: &&BigUint| {
-            value
-                .iter_u32_digits()
-                .chain(std::iter::repeat(0))
-                .take(self.words)
-                .collect::<Vec<_>>()
-        };
-        let result = BigUint::new(
-            self.routine
-                .evaluate(&operands.iter().flat_map(words).collect::<Vec<_>>()),
-        );
-        assert!(
-            result <= self.max,
-            "{result:#x} is over its bound {:#x}",
-            self.max
-        );
+        let words =
+            |value: &&BigUint| value.iter_u32_digits().chain(std::iter::repeat(0)).take(self.words).collect::<Vec<_>>();
+        let result = BigUint::new(self.routine.evaluate(&operands.iter().flat_map(words).collect::<Vec<_>>()));
+        assert!(result <= self.max, "{result:#x} is over its bound {:#x}", self.max);
         result
     }
 }
@@ -107,10 +68,7 @@ fn check_binary(
         assert!(&function.max < p);
         for _ in 0..200 {
             let (a, b) = (samples.below(p), samples.below(p));
-            assert!(
-                holds(&modulus, &a, &b, function.call(&[&a, &b])),
-                "{a:#x} and {b:#x} modulo {p:#x}"
-            );
+            assert!(holds(&modulus, &a, &b, function.call(&[&a, &b])), "{a:#x} and {b:#x} modulo {p:#x}");
         }
     }
 }
@@ -119,9 +77,7 @@ fn check_binary(
 fn sums_and_differences() {
     check_binary(Modulus::add, |m, a, b, sum| sum == (a + b) % m.value());
     for sub in [Modulus::sub, Modulus::unreduced_sub] {
-        check_binary(sub, |m, a, b, difference| {
-            (difference + b) % m.value() == *a
-        });
+        check_binary(sub, |m, a, b, difference| (difference + b) % m.value() == *a);
     }
 }
 
@@ -134,9 +90,7 @@ fn montgomery_products() {
 
 #[test]
 fn plain_products() {
-    check_binary(Modulus::plain_product, |m, a, b, product| {
-        product == a * b % m.value()
-    });
+    check_binary(Modulus::plain_product, |m, a, b, product| product == a * b % m.value());
 }
 
 #[test]
@@ -147,28 +101,17 @@ fn products_by_a_prepared_factor_take_unreduced_operands() {
         for parts in [1, 2, 3, 4, modulus.words()] {
             let form = FactorForm::new(&modulus, parts);
             let limits = [vec![&radix], vec![p; form.parts()]].concat();
-            let variable = Function::new(&modulus, &limits, |chain, x| {
-                form.product(chain, &x[0], &x[1..])
-            });
+            let variable = Function::new(&modulus, &limits, |chain, x| form.product(chain, &x[0], &x[1..]));
             let fixed = samples.below(p);
-            let constant = Function::new(&modulus, &[&radix], |chain, x| {
-                form.product(chain, &x[0], &form.constant(&fixed))
-            });
+            let constant =
+                Function::new(&modulus, &[&radix], |chain, x| form.product(chain, &x[0], &form.constant(&fixed)));
             assert!(variable.max < p * 2u32 && constant.max < p * 2u32);
             for _ in 0..40 {
                 let (x, factor) = (samples.below(&radix), samples.below(p));
                 let prepared = form.prepare(&factor);
                 let operands: Vec<_> = std::iter::once(&x).chain(&prepared).collect();
-                assert_eq!(
-                    variable.call(&operands) % p,
-                    &x * &factor % p,
-                    "{parts} parts modulo {p:#x}"
-                );
-                assert_eq!(
-                    constant.call(&[&x]) % p,
-                    &x * &fixed % p,
-                    "{parts} parts modulo {p:#x}"
-                );
+                assert_eq!(variable.call(&operands) % p, &x * &factor % p, "{parts} parts modulo {p:#x}");
+                assert_eq!(constant.call(&[&x]) % p, &x * &fixed % p, "{parts} parts modulo {p:#x}");
             }
         }
     }
@@ -180,9 +123,7 @@ fn reduction_stops_at_the_multiple_asked_for() {
     let modulus = Modulus::new(fields::bls12_377().modulus(), 8);
     let p = modulus.value();
     for (from, to) in [(2u32, 1), (3, 1), (4, 2), (5, 2), (7, 3), (13, 1)] {
-        let function = Function::new(&modulus, &[&(p * from)], |chain, x| {
-            modulus.reduce_below(chain, &x[0], to)
-        });
+        let function = Function::new(&modulus, &[&(p * from)], |chain, x| modulus.reduce_below(chain, &x[0], to));
         assert!(function.max < p * to);
         for multiple in (0..from).cycle().take(300) {
             let rest = samples.below(p);
@@ -197,9 +138,7 @@ fn bn254_products_take_the_documented_number_of_multiplies() {
     let p = modulus.value();
     for (parts, multiplies) in [(1, 128), (2, 104), (4, 88), (8, 80)] {
         let form = FactorForm::new(&modulus, parts);
-        let function = Function::new(&modulus, &vec![p; parts + 1], |chain, x| {
-            form.product(chain, &x[0], &x[1..])
-        });
+        let function = Function::new(&modulus, &vec![p; parts + 1], |chain, x| form.product(chain, &x[0], &x[1..]));
         assert_eq!(function.routine.wide_multiplies(), multiplies);
     }
 }

@@ -1,4 +1,5 @@
 //! Generated arithmetic against big integers: in the host model of PTX, and on devices.
 
 mod chains;
+mod device;
 mod samples;

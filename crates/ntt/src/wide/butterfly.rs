@@ -1,8 +1,8 @@
-//! The arithmetic of one butterfly, reduced no more often than the modulus's spare bits require.
+//! The arithmetic of one butterfly, reduced no more often than the modulus's spare bits allow.
 //!
 //! A *tight* value is a DFT's input: a reduced value, or a product by a twiddle. A *loose* one is a
 //! DFT's output, and is what rounds and passes hand on. A product takes any loose value as it is, so
-//! only the input that has no twiddle needs `tighten`, and only the result of the last pass `settle`.
+//! only an input that has no twiddle, and the result of the last pass, need to `settle` below p.
 
 use papilio_codegen::chain::{Chain, Routine, Syntax};
 use papilio_codegen::{FactorForm, Modulus, Number, word_expressions};
@@ -14,21 +14,25 @@ enum Slack {
     None,
     /// The last stage's sums, which stay below 2p.
     LastStage,
-    /// Products, just above p, and all sums, which stay just above 5p.
+    /// Products, which are just above p, and all sums, which stay just above 5p.
     Everything,
 }
 
-pub(super) struct Butterfly {
-    modulus: Modulus,
-    factors: FactorForm,
-    /// Without one there is no `dft4`.
-    fourth_root: Option<BigUint>,
+/// Replaces pairs of values with their sum and difference.
+struct Stage {
+    routine: Routine,
+    output_maxima: Vec<BigUint>,
+}
+
+pub(super) struct Butterfly<'a> {
+    modulus: &'a Modulus,
+    factors: &'a FactorForm,
     slack: Slack,
 }
 
-impl Butterfly {
-    pub fn new(modulus: &Modulus, factors: &FactorForm, fourth_root: Option<BigUint>) -> Butterfly {
-        let fits = |quarters: u32| (modulus.value() * quarters).bits() <= 32 * modulus.words() as u64 + 2;
+impl<'a> Butterfly<'a> {
+    pub fn new(modulus: &'a Modulus, factors: &'a FactorForm) -> Self {
+        let fits = |quarters: u32| ((modulus.value() * quarters) >> 2u32).bits() <= 32 * modulus.words() as u64;
         let slack = if factors.parts() > 1 && fits(21) {
             Slack::Everything
         } else if fits(8) {
@@ -36,118 +40,86 @@ impl Butterfly {
         } else {
             Slack::None
         };
-        Butterfly { modulus: modulus.clone(), factors: factors.clone(), fourth_root, slack }
+        Butterfly { modulus, factors, slack }
     }
 
-    /// The functions that `kernels/wide.h` calls.
-    pub fn source(&self, syntax: Syntax) -> String {
-        let expressions = |names: &[String]| -> Vec<String> {
-            names.iter().flat_map(|name| word_expressions(name, self.modulus.words())).collect()
+    /// The functions that `kernels/wide.h` calls. Those for radix 4 need a `fourth_root` of unity.
+    pub fn source(&self, syntax: Syntax, fourth_root: Option<&BigUint>) -> String {
+        let words = self.modulus.words();
+        let returning = |head: &str, body: String| format!("\n{head} {{\n{body}    return x;\n}}\n");
+        let in_place = |name: &str, stage: &Stage| {
+            let names: Vec<_> = (0..stage.output_maxima.len()).map(|digit| format!("x[{digit}]")).collect();
+            let values = word_expressions(&names, words);
+            format!("\nINLINE void {name}(base *x) {{\n{}}}\n", stage.routine.statements(syntax, &values, &values))
         };
-        let array = |name: &str, length: usize| (0..length).map(|i| format!("{name}[{i}]")).collect::<Vec<_>>();
-        let x = ["x".to_owned()];
-        let returning = |head: &str, routine: Routine, inputs: &[String]| {
-            let body = routine.statements(syntax, &expressions(inputs), &expressions(&x));
-            format!("\n{head} {{\n{body}    return x;\n}}\n")
-        };
-        let dft = |radix: usize| {
-            let values = expressions(&array("x", radix));
-            format!(
-                "\nFUNCTION void dft{radix}(base *x) {{\n{}}}\n",
-                self.dft(radix).statements(syntax, &values, &values)
-            )
-        };
+        let reduced = self.slack != Slack::Everything;
 
-        let loose = self.loose_max();
-        let operands = [&x[..], &array("factor", self.factors.parts())].concat();
-        let mut source =
-            returning("INLINE base times_factor(base x, const base *factor)", self.times_factor(&loose), &operands);
-        source += &returning("FUNCTION base settle(base x)", self.settle(&loose), &x);
-        source += "\nINLINE base tighten(base x) { return settle(x); }\n";
-        source += &dft(2);
-        source += &format!("\n#define HAS_RADIX_4 {}\n", u8::from(self.fourth_root.is_some()));
-        source + &if self.fourth_root.is_some() { dft(4) } else { "#define dft4(x)\n".to_owned() }
-    }
-
-    fn times_factor(&self, loose_max: &BigUint) -> Routine {
-        let mut chain = Chain::default();
-        let x = Number::input(&mut chain, self.modulus.words(), loose_max);
-        let factor = self.factors.input(&mut chain);
-        let product = self.product(&mut chain, &self.factors, &x, &factor);
-        self.finish(chain, &[product])
-    }
-
-    fn settle(&self, loose_max: &BigUint) -> Routine {
-        let mut chain = Chain::default();
-        let x = Number::input(&mut chain, self.modulus.words(), loose_max);
-        let reduced = self.modulus.reduce(&mut chain, &x);
-        self.finish(chain, &[reduced])
-    }
-
-    fn dft(&self, radix: usize) -> Routine {
-        let mut chain = Chain::default();
-        let outputs = self.record_dft(&mut chain, radix);
-        self.finish(chain, &outputs)
-    }
-
-    /// The DFT of the next `radix` tight inputs, in bit-reversed order.
-    fn record_dft(&self, chain: &mut Chain, radix: usize) -> Vec<Number> {
-        let tight = self.tight_max();
-        let x: Vec<_> = (0..radix).map(|_| Number::input(chain, self.modulus.words(), &tight)).collect();
-        let (first_is_lazy, last_is_lazy) = (self.slack == Slack::Everything, self.slack != Slack::None);
-        let Some(root) = self.fourth_root.as_ref().filter(|_| radix == 4) else {
-            return self.stage(chain, &x[0], &x[1], last_is_lazy).into();
-        };
-        let [even_sum, even_difference] = self.stage(chain, &x[0], &x[2], first_is_lazy);
-        let [odd_sum, odd_difference] = self.stage(chain, &x[1], &x[3], first_is_lazy);
-        // A constant takes no registers and no loads, so each word can be a part of its own.
-        let constants = FactorForm::new(&self.modulus, self.modulus.words());
-        let turned = self.product(chain, &constants, &odd_difference, &constants.constant(root));
-        [
-            self.stage(chain, &even_sum, &odd_sum, last_is_lazy),
-            self.stage(chain, &even_difference, &turned, last_is_lazy),
-        ]
-        .concat()
-    }
-
-    /// `a + b` and `a - b`.
-    fn stage(&self, chain: &mut Chain, a: &Number, b: &Number, is_lazy: bool) -> [Number; 2] {
-        if is_lazy {
-            [a.plus(chain, b), self.modulus.unreduced_sub(chain, a, b)]
-        } else {
-            [self.modulus.add(chain, a, b), self.modulus.sub(chain, a, b)]
+        let mut source = format!("\n#define HAS_RADIX_4 {}\n", u8::from(fourth_root.is_some()));
+        let product = self.factors.statements(syntax, "factor", reduced);
+        source += &returning("INLINE base times_factor(base x, const base *factor)", product);
+        let mut widest = self.dft2();
+        source += &in_place("dft2", &widest);
+        if let Some(root) = fourth_root {
+            let product = self.factors.constant_statements(syntax, root, reduced);
+            source += &returning("FUNCTION base times_fourth_root(base x)", product);
+            let [first, last] = self.dft4();
+            source += &(in_place("dft4_first_stage", &first) + &in_place("dft4_last_stage", &last));
+            widest = last;
         }
-    }
-
-    fn product(&self, chain: &mut Chain, form: &FactorForm, x: &Number, factor: &[Number]) -> Number {
-        let product = form.product(chain, x, factor);
-        if self.slack == Slack::Everything { product } else { self.modulus.reduce(chain, &product) }
+        let x = word_expressions(&["x"], words);
+        source + &returning("FUNCTION base settle(base x)", self.settle(&widest).statements(syntax, &x, &x))
     }
 
     fn tight_max(&self) -> BigUint {
-        let chain = &mut Chain::default();
-        let (x, factor) = (self.modulus.input(chain, 1), self.factors.input(chain));
-        self.product(chain, &self.factors, &x, &factor).max().clone()
+        if self.slack == Slack::Everything { self.factors.unreduced_max() } else { self.modulus.value() - 1u32 }
     }
 
-    fn loose_max(&self) -> BigUint {
-        let radix = if self.fourth_root.is_some() { 4 } else { 2 };
-        let outputs = self.record_dft(&mut Chain::default(), radix);
-        outputs.iter().map(Number::max).max().cloned().unwrap_or_default()
+    fn dft2(&self) -> Stage {
+        self.stage(&[self.tight_max(), self.tight_max()], 1, self.slack != Slack::None)
     }
 
-    fn finish(&self, chain: Chain, outputs: &[Number]) -> Routine {
-        let words: Vec<_> = outputs.iter().flat_map(|number| number.padded(self.modulus.words())).collect();
-        chain.finish(&words)
+    /// Between the two stages, the last value is multiplied by the fourth root.
+    fn dft4(&self) -> [Stage; 2] {
+        let first = self.stage(&vec![self.tight_max(); 4], 2, self.slack == Slack::Everything);
+        let maxima = [&first.output_maxima[..3], &[self.tight_max()]].concat();
+        [first, self.stage(&maxima, 1, self.slack != Slack::None)]
+    }
+
+    /// Pairs the values that are `distance` apart.
+    fn stage(&self, maxima: &[BigUint], distance: usize, is_lazy: bool) -> Stage {
+        let (mut chain, modulus) = (Chain::default(), self.modulus);
+        let mut x: Vec<_> = maxima.iter().map(|max| Number::input(&mut chain, modulus.words(), max)).collect();
+        for low in (0..x.len()).filter(|index| index & distance == 0) {
+            let (a, b) = (&x[low], &x[low + distance]);
+            (x[low], x[low + distance]) = if is_lazy {
+                (a.plus(&mut chain, b), modulus.unreduced_sub(&mut chain, a, b))
+            } else {
+                (modulus.add(&mut chain, a, b), modulus.sub(&mut chain, a, b))
+            };
+        }
+        let words: Vec<_> = x.iter().flat_map(|number| number.padded(modulus.words())).collect();
+        Stage { routine: chain.finish(&words), output_maxima: x.iter().map(|number| number.max().clone()).collect() }
+    }
+
+    /// Reduces any output of `stage`.
+    fn settle(&self, stage: &Stage) -> Routine {
+        let (mut chain, words) = (Chain::default(), self.modulus.words());
+        let max = stage.output_maxima.iter().fold(&BigUint::ZERO, Ord::max).clone();
+        let x = Number::input(&mut chain, words, &max);
+        let reduced = self.modulus.reduce(&mut chain, &x);
+        chain.finish(&reduced.padded(words))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use papilio_field::{FieldSpec, Scalar, fields};
+    use papilio_codegen::factor_form;
+    use papilio_field::fields;
     use proptest::prelude::*;
 
     use super::*;
+
+    type Seed = (u8, [u32; 8]);
 
     /// Runs `routine` in the host model of PTX.
     fn evaluate(routine: &Routine, inputs: &[BigUint]) -> Vec<BigUint> {
@@ -157,53 +129,55 @@ mod tests {
     }
 
     /// A value up to `max`: at either end of the range, or anywhere.
-    fn up_to(max: &BigUint, (choice, words): &(u8, [u32; 8])) -> BigUint {
-        match choice % 4 {
+    fn up_to(max: &BigUint, (choice, words): &Seed) -> BigUint {
+        match choice % 3 {
             0 => BigUint::ZERO,
             1 => max.clone(),
             _ => BigUint::from_slice(words) % max,
         }
     }
 
-    fn check(field: &FieldSpec, slack: Slack, seeds: &[(u8, [u32; 8]); 4]) {
-        let (p, root) = (field.modulus(), field.root(2).unwrap().biguint().clone());
+    fn check(p: &BigUint, slack: Slack, seeds: &[Seed; 5]) {
         let modulus = Modulus::new(p, 8);
-        let factors = FactorForm::new(&modulus, 4);
-        let butterfly = Butterfly::new(&modulus, &factors, Some(root.clone()));
+        let factors = factor_form(&modulus);
+        let butterfly = Butterfly::new(&modulus, &factors);
         assert_eq!(butterfly.slack, slack);
-        let (tight, loose) = (butterfly.tight_max(), butterfly.loose_max());
+        let [a, b, c, d, turned] = seeds.each_ref().map(|seed| up_to(&butterfly.tight_max(), seed));
+        let minus = |x: &BigUint| p - x % p;
 
-        let x = seeds.each_ref().map(|seed| up_to(&tight, seed));
-        for (order, step) in [(&[0, 1][..], 2), (&[0, 2, 1, 3], 1)] {
-            let x = &x[..order.len()];
-            for (output, k) in evaluate(&butterfly.dft(x.len()), x).iter().zip(order) {
-                let sum: BigUint = x.iter().zip(0..).map(|(x, j)| x * root.pow(j * k * step)).sum();
-                assert!(output <= &loose);
-                assert_eq!(output % p, sum % p);
-            }
+        let [first, last] = butterfly.dft4();
+        let mut outputs = evaluate(&first.routine, &[a.clone(), b.clone(), c.clone(), d.clone()]);
+        assert_eq!(&outputs[3] % p, (&b + minus(&d)) % p);
+        outputs[3] = turned.clone();
+        outputs = evaluate(&last.routine, &outputs);
+        outputs.extend(evaluate(&butterfly.dft2().routine, &[a.clone(), b.clone()]));
+
+        let (even, odd, difference) = (&a + &c, &b + &d, &a + minus(&c));
+        let expected = [
+            &even + &odd,
+            &even + minus(&odd),
+            &difference + &turned,
+            &difference + minus(&turned),
+            &a + &b,
+            &a + minus(&b),
+        ];
+        for (output, expected) in outputs.into_iter().zip(expected) {
+            assert_eq!(evaluate(&butterfly.settle(&last), &[output]), [expected % p]);
         }
-
-        let (x, factor) = (up_to(&loose, &seeds[0]), up_to(&(p - 1u32), &seeds[1]));
-        let operands = [vec![x.clone()], factors.prepare(&factor)].concat();
-        let product = &evaluate(&butterfly.times_factor(&loose), &operands)[0];
-        assert!(product <= &tight);
-        assert_eq!(product % p, &x * factor % p);
-        assert_eq!(evaluate(&butterfly.settle(&loose), &operands[..1]), [x % p]);
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 100, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 300, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn butterflies_are_exact_at_the_ends_of_their_bounds(seeds: [(u8, [u32; 8]); 4]) {
-            // The group order of secp256k1 has no spare bit.
-            let full = Scalar::from_limbs(&[0xbfd25e8cd0364141, 0xbaaedce6af48a03b, u64::MAX - 1, u64::MAX]);
-            check(&fields::bn254(), Slack::Everything, &seeds);
-            check(&fields::bls12_377(), Slack::Everything, &seeds);
-            check(&fields::bls12_381(), Slack::LastStage, &seeds);
-            check(&fields::pallas(), Slack::LastStage, &seeds);
-            static FULL: std::sync::OnceLock<FieldSpec> = std::sync::OnceLock::new();
-            check(FULL.get_or_init(|| fields::prime(full).unwrap().spec().clone()), Slack::None, &seeds);
+        fn butterflies_are_exact_at_the_ends_of_their_bounds(seeds: [Seed; 5]) {
+            let radix = BigUint::from(1u32) << 256u32;
+            let largest_below = |quarters: u32| (&radix * 4u32 / quarters - 2u32) | BigUint::from(1u32);
+            check(fields::bn254().modulus(), Slack::Everything, &seeds);
+            check(fields::bls12_381().modulus(), Slack::LastStage, &seeds);
+            check(&largest_below(21), Slack::Everything, &seeds);
+            check(&largest_below(8), Slack::LastStage, &seeds);
+            check(&largest_below(4), Slack::None, &seeds);
         }
     }
 }

@@ -8,7 +8,7 @@ mod butterfly;
 mod tables;
 
 use papilio_codegen::chain::Syntax;
-use papilio_codegen::{FactorForm, Modulus, arithmetic};
+use papilio_codegen::{FactorForm, Modulus, arithmetic, factor_form};
 use papilio_field::{FieldSpec, Form};
 use papilio_hal::{Capabilities, Device, KernelSource, Result, Stream};
 
@@ -20,7 +20,7 @@ use crate::tiled::recipe::Pass;
 use crate::tiled::table::Table;
 use crate::transform::Transform;
 
-/// Longer primes get radix-2 rounds and twiddles of two parts, to fit in registers and compile quickly.
+/// Longer primes get radix-2 rounds only, to fit in registers and compile quickly.
 const MOST_TUNED_WORDS: usize = 8;
 
 pub(crate) fn family(field: &FieldSpec, device: &Device) -> Result<Box<dyn Family>> {
@@ -43,7 +43,7 @@ impl Wide {
         let field = field.with_form(Form::Montgomery);
         let modulus = Modulus::new(field.modulus(), field.width() / 4);
         let is_tuned = modulus.words() <= MOST_TUNED_WORDS;
-        let factors = FactorForm::new(&modulus, if is_tuned { 4 } else { 2 });
+        let factors = factor_form(&modulus);
         let fourth_root = field.root(2).ok().filter(|_| is_tuned).map(|root| {
             let negated = field.neg(&root);
             root.biguint().min(negated.biguint()).clone()
@@ -57,7 +57,7 @@ impl Wide {
         let common = arithmetic(&field, capabilities) + &tables::layout_source(&factors);
         let text = [
             &common,
-            &Butterfly::new(&modulus, &factors, fourth_root).source(Syntax::of(capabilities)),
+            &Butterfly::new(&modulus, &factors).source(Syntax::of(capabilities), fourth_root.as_ref()),
             &format!("#define TILE_LENGTH {}\n", 1 << tile_bits),
             PASS_SOURCE,
             include_str!("../../kernels/wide.h"),
