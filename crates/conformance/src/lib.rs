@@ -1,1 +1,32 @@
 //! The suite that every Papilio device must pass.
+//!
+//! A check is a named function of a device that compares the library with something independent
+//! of it. `papilio selftest` and this crate's tests run the same checks, and so can the author of
+//! a new backend:
+//!
+//! ```
+//! use papilio_conformance::{Depth, Suite};
+//!
+//! let suite = Suite::standard(&papilio::devices::cpu(), Depth::Tiny).matching(&["ntt/errors"]);
+//! let report = suite.run(|finished| println!("{finished}"));
+//! assert!(report.is_success(), "{report}");
+//! ```
+
+#[doc(hidden)]
+pub mod data;
+mod modular;
+#[doc(hidden)]
+pub mod ntt;
+mod outcome;
+mod report;
+mod runner;
+mod suite;
+#[doc(hidden)]
+pub mod support;
+
+pub use outcome::{Explain, Failure, Outcome, expect_equal, expect_error};
+pub use report::{Finished, Report};
+pub use suite::{Context, Depth, Suite};
+
+/// Each part of the library adds its checks, named `part/topic/case`.
+const PARTS: &[fn(&mut Suite)] = &[ntt::add_checks];

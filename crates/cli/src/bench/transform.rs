@@ -1,0 +1,85 @@
+//! The `ntt/` and `lde/` cases.
+
+use papilio::{Basis, Layout, Order, fields};
+use papilio_conformance::data::Rng;
+use papilio_conformance::ntt::{Case, Operation, Placement, Prepared, Shift};
+
+use super::{Family, Job, Measurement, parse_size};
+use crate::Result;
+
+pub const NTT: Family = Family {
+    grammar: "ntt/FIELD/2^KxC/NR|NN|RN|RR[/row-major][/inverse]",
+    standard: &[
+        "ntt/goldilocks/2^20x64/NR",
+        "ntt/goldilocks/2^16x256/NR",
+        "ntt/goldilocks/2^12x4096/NR",
+        "ntt/goldilocks/2^20x1/NR",
+        "ntt/goldilocks/2^24x1/NR",
+        "ntt/goldilocks/2^24x1/NN",
+        "ntt/goldilocks/2^26x1/NR",
+        "ntt/babybear/2^20x64/NR",
+        "ntt/babybear/2^20x256/NR/row-major",
+        "ntt/babybear/2^24x1/NR",
+        "ntt/bn254/2^16x1/NR",
+        "ntt/bn254/2^20x1/NR",
+        "ntt/bn254/2^24x1/NR",
+        "ntt/bn254/2^24x1/NN",
+        "ntt/bls12-381/2^24x1/NR",
+    ],
+    parse: parse_ntt,
+};
+
+pub const LDE: Family = Family {
+    grammar: "lde/FIELD/2^KxC/B[/row-major]",
+    standard: &["lde/goldilocks/2^20x64/8", "lde/babybear/2^20x64/8"],
+    parse: parse_lde,
+};
+
+fn parse_ntt(parts: &[&str]) -> Option<Result<Job>> {
+    let (parts, operation) = match parts {
+        [parts @ .., "inverse"] => (parts, Operation::Inverse),
+        _ => (parts, Operation::Forward),
+    };
+    let (case, orders) = parse_common(parts)?;
+    let (input_order, output_order, placement) = match orders {
+        "NR" => (Order::Natural, Order::BitReversed, Placement::InPlace),
+        "RN" => (Order::BitReversed, Order::Natural, Placement::InPlace),
+        "NN" => (Order::Natural, Order::Natural, Placement::Into),
+        "RR" => (Order::BitReversed, Order::BitReversed, Placement::Into),
+        _ => return None,
+    };
+    Some(case.and_then(|case| job(Case { operation, input_order, output_order, placement, ..case })))
+}
+
+fn parse_lde(parts: &[&str]) -> Option<Result<Job>> {
+    let (case, blowup) = parse_common(parts)?;
+    let log_blowup = blowup.parse::<u64>().ok().filter(|blowup| blowup.is_power_of_two())?.ilog2();
+    Some(case.and_then(|case| {
+        // Provers extend onto a coset, so the case pays for the shift.
+        let shift = Shift::By(case.field.generator().biguint().clone());
+        job(Case { shift, ..case }.computing(Operation::Extend(Basis::Coefficients, log_blowup)))
+    }))
+}
+
+/// Reads `FIELD/2^KxC/REST[/row-major]`.
+fn parse_common<'a>(parts: &[&'a str]) -> Option<(Result<Case>, &'a str)> {
+    let (field, size, rest, layout) = match *parts {
+        [field, size, rest] => (field, size, rest, Layout::ColumnMajor),
+        [field, size, rest, "row-major"] => (field, size, rest, Layout::RowMajor),
+        _ => return None,
+    };
+    let (log_n, count) = parse_size(size)?;
+    let case = fields::by_name(field).map(|field| Case { layout, ..Case::new(&field, log_n, count) });
+    Some((case.map_err(Into::into), rest))
+}
+
+fn job(case: Case) -> Result<Job> {
+    case.field.root(case.log_points())?;
+    Ok(Box::new(move |session| {
+        let stream = &session.stream;
+        let prepared = Prepared::new(stream, &case)?;
+        session.note(format_args!("plan: {}", prepared.plan.describe()));
+        let verdict = prepared.verify(stream, &mut Rng::new(0));
+        Measurement::take(stream, verdict, &|| prepared.run(stream))
+    }))
+}

@@ -1,0 +1,54 @@
+//! `papilio devices`
+
+use clap::Args;
+use papilio::{Device, devices};
+
+use crate::files::print_line;
+use crate::session::GlobalOptions;
+use crate::{Result, json};
+
+#[derive(Args)]
+pub struct Options {
+    /// Print one JSON object for each device that works
+    #[arg(long)]
+    json: bool,
+}
+
+impl Options {
+    pub fn run(&self, global: &GlobalOptions) -> Result {
+        // A wrong choice must not hide the list in which to find the right one.
+        let chosen = devices::choose(global.device.as_deref()).map(|choice| choice.device.name().to_owned());
+        for found in devices::survey() {
+            let is_chosen = |device: &Device| chosen.as_deref().is_ok_and(|name| name == device.name());
+            match found {
+                Ok(device) if self.json => print_line(to_json(&device, is_chosen(&device)))?,
+                Ok(device) => print_line(to_text(&device, is_chosen(&device)))?,
+                Err(_) if self.json => {}
+                Err(error) => print_line(format_args!("  not available: {error}"))?,
+            }
+        }
+        Ok(chosen.map(drop)?)
+    }
+}
+
+fn to_text(device: &Device, is_chosen: bool) -> String {
+    let limits = device.capabilities();
+    format!(
+        "{} {device}: {:.1} GiB, {} {}",
+        if is_chosen { '*' } else { ' ' },
+        limits.memory_bytes as f64 / f64::from(1 << 30),
+        limits.compute_units,
+        if limits.native { "threads" } else { "compute units" },
+    )
+}
+
+fn to_json(device: &Device, is_chosen: bool) -> String {
+    let limits = device.capabilities();
+    format!(
+        r#"{{"device": {}, "chosen": {is_chosen}, "gpu": {}, "memory_bytes": {}, "compute_units": {}}}"#,
+        json::string(device.name()),
+        limits.is_gpu,
+        limits.memory_bytes,
+        limits.compute_units,
+    )
+}

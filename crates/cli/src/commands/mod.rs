@@ -1,0 +1,7 @@
+//! One file a command, each with its `Options` and their `run`.
+
+pub mod devices;
+pub mod lde;
+pub mod ntt;
+pub mod selftest;
+mod shape;

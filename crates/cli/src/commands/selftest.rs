@@ -1,0 +1,48 @@
+//! `papilio selftest`
+
+use clap::Args;
+use papilio_conformance::{Depth, Suite};
+
+use crate::files::print_line;
+use crate::session::{GlobalOptions, Session};
+use crate::{Failure, Result};
+
+#[derive(Args)]
+pub struct Options {
+    /// Run only the checks whose name contains one of these, such as ntt/ or bn254
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// Try every field and the largest sizes
+    #[arg(long)]
+    full: bool,
+}
+
+impl Options {
+    pub fn run(&self, global: &GlobalOptions) -> Result {
+        let session = Session::start(global)?;
+        let depth = if self.full { Depth::Full } else { Depth::Quick };
+        let suite = Suite::standard(&session.device, depth).matching(&self.filters);
+        let (total, device, progress) = (suite.names().len(), session.device.name(), &session.progress);
+        if total == 0 {
+            return Err(Failure::usage(format!("no check matches {}", self.filters.join(" or "))));
+        }
+        print_line(format_args!("running {total} checks on {device}"))?;
+
+        let mut done = 0;
+        progress.bar("checking", done, total);
+        let report = suite.run(|finished| {
+            progress.clear();
+            // An output that fails here fails again for the closing line, which reports it.
+            let _ = print_line(finished);
+            done += 1;
+            progress.bar("checking", done, total);
+        });
+        progress.clear();
+        session.note_peak_memory();
+        let printed = print_line(format_args!("\n{report}"));
+        match report.failures().count() {
+            0 => printed,
+            failed => Err(Failure::new(format!("{failed} of {total} checks failed on {device}"))),
+        }
+    }
+}

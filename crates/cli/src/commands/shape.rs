@@ -1,0 +1,84 @@
+//! How the elements of a file make up columns.
+
+use clap::{Args, ValueEnum};
+use papilio::{Batch, Buffer, FieldSpec, Layout, Order};
+
+use crate::{Failure, Result};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OrderName {
+    Natural,
+    Bitrev,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LayoutName {
+    ColumnMajor,
+    RowMajor,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shape")]
+pub struct Shape {
+    /// The order of each input column
+    #[arg(long, value_enum, value_name = "ORDER", default_value = "natural")]
+    in_order: OrderName,
+    /// The order of each output column
+    #[arg(long, value_enum, value_name = "ORDER", default_value = "natural")]
+    out_order: OrderName,
+    /// How many columns the input holds
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    columns: usize,
+    /// Whether the elements of a column or those of a row follow each other in the file
+    #[arg(long, value_enum, default_value = "column-major")]
+    layout: LayoutName,
+}
+
+impl From<OrderName> for Order {
+    fn from(name: OrderName) -> Self {
+        match name {
+            OrderName::Natural => Self::Natural,
+            OrderName::Bitrev => Self::BitReversed,
+        }
+    }
+}
+
+impl Shape {
+    pub fn input_order(&self) -> Order {
+        self.in_order.into()
+    }
+
+    pub fn output_order(&self) -> Order {
+        self.out_order.into()
+    }
+
+    pub fn layout(&self) -> Layout {
+        match self.layout {
+            LayoutName::ColumnMajor => Layout::ColumnMajor,
+            LayoutName::RowMajor => Layout::RowMajor,
+        }
+    }
+
+    /// The logarithm of the length of the columns in `raw`. No columns count as having length 1.
+    pub fn log_length(&self, field: &FieldSpec, raw: &[u8]) -> Result<u32> {
+        let (len, columns) = (raw.len() / field.element_bytes(), self.columns);
+        let cause = match len.checked_div(columns) {
+            None if len == 0 => return Ok(0),
+            _ if len == 0 => "the input is empty; its length must be a power of two".into(),
+            Some(length) if length * columns == len => match columns {
+                _ if length.is_power_of_two() => return Ok(length.ilog2()),
+                1 => format!("the input's length {len} is not a power of two"),
+                _ => format!("the length {length} of the {columns} columns is not a power of two"),
+            },
+            _ => format!("the input's {len} elements do not divide into {columns} columns"),
+        };
+        Err(Failure::new(cause))
+    }
+
+    pub fn batch<'a>(&self, buffer: &'a Buffer<u8>) -> Result<Batch<'a, u8>> {
+        Ok(match self.layout {
+            LayoutName::ColumnMajor => buffer.columns(self.columns)?,
+            LayoutName::RowMajor => buffer.rows(self.columns)?,
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! Reading a whole input, and writing an output whole or not at all.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use crate::{Failure, Result};
+
+/// Whether `path` stands for standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What to call an input in a message.
+pub fn input_name(path: &Path) -> String {
+    if is_standard(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let bytes = if is_standard(path) {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        fs::read(path)
+    };
+    bytes.map_err(|error| Failure::new(format!("cannot read {}: {error}", input_name(path))))
+}
+
+/// Like `println!`, which would panic on a closed pipe.
+pub fn print_line(line: impl Display) -> Result {
+    Output { output: None }.write_with(|out| writeln!(out, "{line}"))
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Write this file, whole or not at all, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Output {
+    pub fn is_file(&self) -> bool {
+        self.file().is_some()
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !is_standard(path))
+    }
+
+    /// Hands `write` the destination, which has no buffer of its own.
+    pub fn write_with(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
+        let (name, written) = match self.file() {
+            Some(path) => (path.display().to_string(), write_file(path, write)),
+            None => {
+                let mut out = io::stdout().lock();
+                ("standard output".into(), write(&mut out).and_then(|()| out.flush()))
+            }
+        };
+        written.map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+            _ => Failure::new(format!("cannot write {name}: {error}")),
+        })
+    }
+}
+
+fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device, a pipe or an open descriptor can be written to, but must not be replaced.
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|d| path.starts_with(d));
+    if is_descriptor || existing.as_ref().is_some_and(|file| !file.is_file()) {
+        return write(&mut File::options().append(true).open(path)?);
+    }
+    // Through a symbolic link, the file that it names is replaced and the link stays.
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(".papilio-")
+        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
+    if let Some(file) = existing {
+        draft.as_file().set_permissions(file.permissions())?;
+    }
+    write(draft.as_file_mut())?;
+    draft.as_file().sync_data()?;
+    draft.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! The `papilio` command: a thin shell over the library, for trying it out, checking a prover's
+//! values and qualifying a machine.
+
+mod bench;
+mod commands;
+mod failure;
+mod files;
+mod json;
+mod progress;
+mod session;
+mod text;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::{Failure, Result};
+use session::GlobalOptions;
+
+/// Finite-field kernels for zero-knowledge provers, on CUDA, OpenCL and the CPU.
+#[derive(Parser)]
+#[command(name = "papilio", version, arg_required_else_help = false)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List this machine's devices
+    Devices(commands::devices::Options),
+    /// Number-theoretic transform of one or more columns
+    Ntt(commands::ntt::Options),
+    /// Low-degree extension of one or more columns
+    Lde(commands::lde::Options),
+    /// Check that a device gives exact results
+    Selftest(commands::selftest::Options),
+    /// Time kernels on a device and verify their output
+    Bench(bench::Options),
+}
+
+fn run() -> Result {
+    let Arguments { command, global } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() => return Err(error.into()),
+        Err(help) => return files::print_line(help.to_string().trim_end()),
+    };
+    match command {
+        Command::Devices(options) => options.run(&global),
+        Command::Ntt(options) => options.run(&global),
+        Command::Lde(options) => options.run(&global),
+        Command::Selftest(options) => options.run(&global),
+        Command::Bench(options) => options.run(&global),
+    }
+}
+
+fn main() -> ExitCode {
+    run().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,171 @@
+//! Reads lists of integers as people paste or export them.
+
+use papilio::FieldSpec;
+
+use super::number::{Converter, Problem};
+
+/// The raw form of the values in `file`, or a message that begins with `line N`.
+pub fn read(file: &[u8], field: &FieldSpec) -> Result<Vec<u8>, String> {
+    // This follows a byte-order mark to UTF-16. Bytes that are not text matter only in a value.
+    let (text, ..) = encoding_rs::UTF_8.decode(file);
+    let mut reader = Reader {
+        field,
+        converter: Converter::new(field),
+        text: &text,
+        at: 0,
+        open_brackets: Vec::new(),
+        bracketed: None,
+        previous: None,
+        raw: Vec::new(),
+    };
+    match reader.read_all() {
+        Ok(()) => Ok(reader.raw),
+        Err(cause) => Err(format!("line {}: {cause}", line_number(&text[..reader.at]))),
+    }
+}
+
+/// After an error, `at` is on the line to blame.
+struct Reader<'a> {
+    field: &'a FieldSpec,
+    converter: Converter,
+    text: &'a str,
+    at: usize,
+    /// Where each `[` stands that is not yet closed.
+    open_brackets: Vec<usize>,
+    /// Whether the values stand in brackets: all do, or none.
+    bracketed: Option<bool>,
+    /// The last value on this line, and where it ends.
+    previous: Option<(&'a str, usize)>,
+    raw: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    fn read_all(&mut self) -> Result<(), String> {
+        while let Some(next) = self.rest().chars().next() {
+            match next {
+                '#' => {
+                    self.at += self.rest().find(is_line_end).unwrap_or(self.rest().len());
+                    continue;
+                }
+                '[' => self.open_brackets.push(self.at),
+                ']' => _ = self.open_brackets.pop().ok_or("this ] closes no [")?,
+                _ if is_line_end(next) => self.previous = None,
+                // Files joined end to end have a byte-order mark each.
+                _ if is_separator(next) || next == '\u{feff}' => {}
+                _ => {
+                    self.read_value(next)?;
+                    continue;
+                }
+            }
+            self.at += next.len_utf8();
+        }
+        self.open_brackets.pop().map_or(Ok(()), |bracket| {
+            self.at = bracket;
+            Err("this [ is never closed".into())
+        })
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn read_value(&mut self, first: char) -> Result<(), String> {
+        let rest = self.rest();
+        let quoted_len = match first {
+            '"' | '\'' => (rest[1..].find(|c| c == first || is_line_end(c)))
+                .filter(|&inside| rest[1 + inside..].starts_with(first))
+                .map(|inside| inside + 2)
+                .ok_or("a quotation mark is not closed")?,
+            _ => 0,
+        };
+        let word = &rest[..quoted_len + word_len(&rest[quoted_len..])];
+        let number = if word.len() == quoted_len { word[1..quoted_len - 1].trim() } else { word };
+
+        // No input is too large for this process to refuse in good order.
+        self.raw.try_reserve(self.field.width()).map_err(|_| "out of memory")?;
+        self.converter.append(number, &mut self.raw).map_err(|why| self.describe(number, why))?;
+        self.check_surroundings(word)?;
+        self.at += word.len();
+        self.previous = Some((word, self.at));
+        Ok(())
+    }
+
+    /// Refuses what would be read as a list of other values than the writer meant.
+    fn check_surroundings(&mut self, word: &str) -> Result<(), String> {
+        let bracketed = !self.open_brackets.is_empty();
+        if *self.bracketed.get_or_insert(bracketed) != bracketed {
+            return Err("some values are inside brackets and some are outside".into());
+        }
+        let Some((previous, end)) = self.previous else {
+            return Ok(());
+        };
+        let gap = &self.text[end..self.at];
+        let is_mark = |byte: &u8| matches!(byte, b',' | b';');
+        if gap.len() > 1 && gap.split(']').any(|part| part.bytes().filter(is_mark).count() > 1) {
+            return Err(format!("a value is missing before {}", excerpt(word)));
+        }
+        if looks_like_thousands(previous, gap, word) {
+            let number = excerpt(&format!("{previous}{gap}{word}"));
+            return Err(format!(
+                "{number} may be one number or two: leave out thousands separators, \
+                 or write a comma and a space between values"
+            ));
+        }
+        Ok(())
+    }
+
+    fn describe(&self, word: &str, problem: Problem) -> String {
+        let shown = excerpt(word);
+        match problem {
+            Problem::TooLarge if self.field.accepts_unreduced() => {
+                format!("{shown} does not fit in 64 bits")
+            }
+            Problem::TooLarge => format!("{shown} is not below the modulus of {}", self.field),
+            Problem::NotAnInteger if word.contains(['\0', '\u{fffd}']) => format!(
+                "{shown} is not UTF-8, nor UTF-16 with a byte-order mark; for binary input use \
+                 --format raw"
+            ),
+            Problem::NotAnInteger => format!("{shown} is not a decimal or 0x hexadecimal integer"),
+        }
+    }
+}
+
+fn is_line_end(character: char) -> bool {
+    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+fn is_separator(character: char) -> bool {
+    matches!(character, ',' | ';') || character.is_whitespace()
+}
+
+fn word_len(text: &str) -> usize {
+    // Nearly every word is all digits, which need no decoding.
+    let plain = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let ends_word = |character| is_separator(character) || matches!(character, '[' | ']' | '#');
+    text[plain..].find(ends_word).map_or(text.len(), |more| plain + more)
+}
+
+/// `1,234` is two values, but nobody writes two as `1,000` or with a typesetter's space between.
+fn looks_like_thousands(before: &str, gap: &str, after: &str) -> bool {
+    let before = before.trim_start_matches('-');
+    let is_decimal = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    let has_groups = after.len() == 3 && before.len() <= 3 && is_decimal(before) && is_decimal(after);
+    has_groups
+        && match gap {
+            "," => after.starts_with('0') && before.len() < 3 && !before.starts_with('0'),
+            "\u{a0}" | "\u{2009}" | "\u{202f}" => true,
+            _ => false,
+        }
+}
+
+fn line_number(before: &str) -> usize {
+    1 + before.matches(is_line_end).count() - before.matches("\r\n").count()
+}
+
+/// Enough of a word to find it by, with anything invisible spelled out.
+fn excerpt(word: &str) -> String {
+    match word.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}...", &word[..end]),
+        None => format!("{word:?}"),
+    }
+}

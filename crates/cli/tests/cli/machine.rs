@@ -1,0 +1,79 @@
+//! `devices`, `selftest` and `bench`, and the choice of a device.
+
+use crate::{assert_refused, bytes_of, papilio, run, text_of};
+
+#[test]
+fn the_cpu_is_always_listed() {
+    assert!(text_of("devices", "").lines().any(|line| line.contains("cpu")));
+    assert!(text_of("devices --json", "").contains(r#""device": "cpu"#));
+}
+
+#[test]
+fn a_device_asked_for_by_name_never_falls_back() {
+    assert_refused(&mut papilio("ntt --field 17 --device cuda:99 -"), "1", 1, "cuda");
+    assert_refused(&mut papilio("--device opencl:99 selftest"), "", 1, "opencl");
+    assert_refused(papilio("bench").env("PAPILIO_DEVICE", "abacus"), "", 1, "abacus");
+}
+
+#[test]
+fn the_option_outranks_the_variable() {
+    for (words, variable) in [("--device cpu", "abacus"), ("--device auto", "abacus"), ("", "")] {
+        let mut command = papilio(&format!("ntt --field 17 {words} -"));
+        assert_eq!(bytes_of(command.env("PAPILIO_DEVICE", variable), "1 2"), b"3\n16\n");
+    }
+}
+
+#[test]
+fn selftest_runs_the_checks_that_match() {
+    let report = text_of("selftest ntt/errors/plans conventions-at-once", "");
+    assert!(report.ends_with("\n2 passed, 0 failed, 0 skipped\n"), "{report}");
+    assert_refused(&mut papilio("selftest nonsense"), "", 2, "nonsense");
+}
+
+#[test]
+fn selftest_fails_where_a_check_does() {
+    let output = run(&mut papilio("selftest --memory-limit 1 ntt/errors/batches"), "");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("FAILED  ntt/errors/batches"));
+}
+
+#[test]
+fn bench_verifies_any_case_of_its_grammar() {
+    let cases = [
+        "ntt/goldilocks/2^10x3/NR",
+        "ntt/bn254/2^6x3/RR/row-major/inverse",
+        "ntt/koalabear-quartic/2^0x1/NN",
+        "lde/babybear/2^8x5/4/row-major",
+    ];
+    let report = text_of(&format!("bench --json {}", cases.join(" ")), "");
+    assert_eq!(report.lines().count(), cases.len());
+    for (line, case) in report.lines().zip(cases) {
+        let rest = line.strip_prefix(&format!(r#"{{"case": "{case}", "device": "cpu"#)).unwrap();
+        let time = rest.split_once(r#"", "median_ms": "#).unwrap().1;
+        let time: f64 = time.strip_suffix(r#", "verified": true}"#).unwrap().parse().unwrap();
+        assert!(time > 0.0, "{line}");
+    }
+}
+
+#[test]
+fn bench_reports_a_case_too_large_and_goes_on() {
+    let output = run(&mut papilio("bench --memory-limit 64MiB lde/baby ntt/babybear/2^4x1/NR"), "");
+    assert_eq!(output.status.code(), Some(1));
+    let report = String::from_utf8(output.stdout).unwrap();
+    let lines: Vec<_> = report.lines().skip(1).collect();
+    assert!(lines[0].starts_with("lde/babybear/2^20x64/8") && lines[0].contains("memory"), "{report}");
+    assert!(lines[1].ends_with("verified") && lines.len() == 2, "{report}");
+}
+
+#[test]
+fn bench_reads_every_name_before_it_runs_any() {
+    for (case, cause) in [
+        ("fft/", "ntt/FIELD"),
+        ("ntt/bn254/2^4x1/XY", "NR|NN"),
+        ("ntt/bn254/2^99x1/NR", "2^KxC"),
+        ("ntt/koalabear/2^25x1/NR", "two-adicity"),
+        ("lde/nofield/2^4x1/2", "nofield"),
+    ] {
+        assert_refused(papilio("bench ntt/babybear/2^4x1/NR").arg(case), "", 2, cause);
+    }
+}

@@ -1,0 +1,146 @@
+//! A list of named checks for one device.
+
+use papilio::{Device, Stream};
+
+use crate::data::Rng;
+use crate::{Finished, Outcome, Report, runner};
+
+/// How much a suite tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// A few thousand operations a check, for a simulator such as Oclgrind. The device is made to
+    /// report small limits, so that short inputs already take several groups and passes.
+    Tiny,
+    /// Every kind of kernel, in about a minute on two cores.
+    Quick,
+    /// Every field and the largest sizes, to qualify a GPU machine.
+    Full,
+}
+
+impl Depth {
+    /// The value that goes with this depth.
+    pub fn pick<T>(self, tiny: T, quick: T, full: T) -> T {
+        match self {
+            Self::Tiny => tiny,
+            Self::Quick => quick,
+            Self::Full => full,
+        }
+    }
+}
+
+const TINY_GROUP_SIZE: usize = 32;
+const TINY_LOCAL_BYTES: usize = 4 << 10;
+
+/// What one check works with.
+#[non_exhaustive]
+pub struct Context {
+    /// The device under test.
+    pub device: Device,
+    /// A stream of this check's own.
+    pub stream: Stream,
+    /// How much to try.
+    pub depth: Depth,
+    /// Seeded by the check's name, so that a failure repeats when the check runs by itself.
+    pub rng: Rng,
+}
+
+impl Context {
+    /// A context for another thread, with a stream and random numbers of its own.
+    pub fn fork(&mut self) -> Outcome<Self> {
+        let (stream, rng) = (self.device.stream()?, Rng::new(self.rng.next_u64()));
+        Ok(Self { device: self.device.clone(), stream, depth: self.depth, rng })
+    }
+}
+
+pub(crate) struct Check {
+    pub name: String,
+    pub needs: Needs,
+    pub body: Box<dyn Fn(&mut Context) -> Outcome + Send + Sync>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Needs {
+    Memory(u64),
+    WholeDevice,
+}
+
+/// Checks to run on one device.
+pub struct Suite {
+    device: Device,
+    depth: Depth,
+    checks: Vec<Check>,
+}
+
+impl Suite {
+    /// A suite with no checks yet.
+    pub fn new(device: &Device, depth: Depth) -> Self {
+        let device = match depth {
+            Depth::Tiny => device.with_limits(TINY_GROUP_SIZE, TINY_LOCAL_BYTES),
+            Depth::Quick | Depth::Full => device.clone(),
+        };
+        Self { device, depth, checks: Vec::new() }
+    }
+
+    /// The checks of the whole library.
+    pub fn standard(device: &Device, depth: Depth) -> Self {
+        let mut suite = Self::new(device, depth);
+        for add_checks in crate::PARTS {
+            add_checks(&mut suite);
+        }
+        suite
+    }
+
+    /// The device under test.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// How much the checks should try.
+    pub fn depth(&self) -> Depth {
+        self.depth
+    }
+
+    /// Adds a check that runs beside others and needs little memory.
+    pub fn add(&mut self, name: impl Into<String>, body: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static) {
+        self.add_large(name, 0, body);
+    }
+
+    /// Adds a check that waits until the device has `bytes` to spare, or is skipped if it never has.
+    pub fn add_large(
+        &mut self,
+        name: impl Into<String>,
+        bytes: u64,
+        body: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static,
+    ) {
+        let (name, needs, body) = (name.into(), Needs::Memory(bytes), Box::new(body));
+        self.checks.push(Check { name, needs, body });
+    }
+
+    /// Adds a check that measures or limits the device's memory. These run first, one at a time.
+    pub fn add_alone(
+        &mut self,
+        name: impl Into<String>,
+        body: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static,
+    ) {
+        let (name, needs, body) = (name.into(), Needs::WholeDevice, Box::new(body));
+        self.checks.push(Check { name, needs, body });
+    }
+
+    /// Keeps the checks whose name contains one of the patterns, or all if there is no pattern.
+    pub fn matching(mut self, patterns: &[impl AsRef<str>]) -> Self {
+        if !patterns.is_empty() {
+            self.checks.retain(|check| patterns.iter().any(|p| check.name.contains(p.as_ref())));
+        }
+        self
+    }
+
+    /// The names of the checks, in the order in which they were added.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.checks.iter().map(|check| check.name.as_str())
+    }
+
+    /// Runs the checks, a thread a core, and tells `observe` of each as it ends.
+    pub fn run(&self, observe: impl FnMut(&Finished) + Send) -> Report {
+        runner::run(&self.device, self.depth, &self.checks, Box::new(observe))
+    }
+}
