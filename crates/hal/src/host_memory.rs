@@ -60,6 +60,16 @@ pub fn advise_huge_pages(start: *mut u8, bytes: usize) {
     }
 }
 
+/// Maps the pages from a page's address on, as writing to them would, but changes no byte.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn populate(address: usize, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this advice changes no contents, and a refusal, as before Linux 5.14, is harmless.
+    unsafe {
+        libc::madvise(std::ptr::without_provenance_mut(address), bytes, libc::MADV_POPULATE_WRITE);
+    }
+}
+
 /// The host's memory, or its container's share of it. Linux grants more, then kills the process.
 pub fn total_bytes() -> usize {
     static TOTAL: std::sync::OnceLock<usize> = std::sync::OnceLock::new();

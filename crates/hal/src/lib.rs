@@ -26,6 +26,7 @@ mod pinned;
 mod pool;
 mod region;
 mod schedule;
+mod stage;
 mod stream;
 mod transfer;
 mod view;
@@ -45,5 +46,7 @@ pub use kernel::{Arg, Kernel, KernelSource};
 pub use native::NativeGroup;
 pub use pinned::{Piece, PinnedVec};
 pub use pool::MemoryUsage;
+#[doc(hidden)]
+pub use stage::Stage;
 pub use stream::Stream;
 pub use view::{RawView, View};

@@ -190,6 +190,11 @@ impl<T> LdeBuilder<T> {
     }
 
     #[doc(hidden)]
+    pub fn chosen_layout(&self) -> Layout {
+        self.options.layout
+    }
+
+    #[doc(hidden)]
     pub fn field(&self) -> &Field<T> {
         &self.field
     }

@@ -182,6 +182,11 @@ impl<T> NttBuilder<T> {
     }
 
     #[doc(hidden)]
+    pub fn chosen_layout(&self) -> Layout {
+        self.options.layout
+    }
+
+    #[doc(hidden)]
     pub fn field(&self) -> &Field<T> {
         &self.field
     }

@@ -21,7 +21,9 @@ pub enum Order {
 }
 
 impl Order {
-    pub(crate) fn flipped(self) -> Order {
+    #[doc(hidden)]
+    #[must_use]
+    pub fn flipped(self) -> Order {
         match self {
             Order::Natural => Order::BitReversed,
             Order::BitReversed => Order::Natural,

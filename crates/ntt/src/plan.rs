@@ -22,6 +22,13 @@ pub struct Plan {
 impl Plan {
     /// Builds the tables and kernels for batches of `layout`. Other batches get theirs on first use.
     pub fn new(device: &Device, transform: Transform, layout: Layout) -> Result<Plan> {
+        let plan = Plan::unprepared(device, transform)?;
+        plan.engine.prepare(layout)?;
+        Ok(plan)
+    }
+
+    /// Leaves the tables and kernels to the first run, which knows its layouts and placement.
+    pub fn unprepared(device: &Device, transform: Transform) -> Result<Plan> {
         let engine: Arc<dyn Engine> = if device.capabilities().native {
             native::engine(device, &transform)?.into()
         } else {
@@ -31,7 +38,6 @@ impl Plan {
             };
             Arc::new(Tiled::new(device, &transform, family))
         };
-        engine.prepare(layout)?;
         Ok(Plan { device: device.clone(), transform: Arc::new(transform), engine })
     }
 

@@ -79,7 +79,7 @@ impl Transform {
     }
 
     /// `base` to the power 2^`log_exponent`.
-    pub(crate) fn square_repeatedly(&self, base: &Scalar, log_exponent: u32) -> Scalar {
+    pub fn square_repeatedly(&self, base: &Scalar, log_exponent: u32) -> Scalar {
         (0..log_exponent).fold(base.clone(), |power, _| self.field.mul(&power, &power))
     }
 

@@ -71,6 +71,17 @@ pub fn survey() -> Vec<Result<Device>> {
     found
 }
 
+/// What [`auto`] opens, and unless that was named, the other GPUs of its backend.
+pub(crate) fn auto_with_siblings() -> Result<Vec<Result<Device>>> {
+    let first = auto()?;
+    let is_named = std::env::var(VARIABLE).is_ok_and(|name| !matches!(&*name.trim().to_lowercase(), "" | "auto"));
+    let backend = [CUDA, OPENCL].into_iter().find(|backend| !is_named && first.name().starts_with(backend.name));
+    let Some(backend) = backend else { return Ok(vec![Ok(first)]) };
+    let gpus = (backend.probe)()?.into_iter().enumerate().filter(|&(_, is_gpu)| is_gpu);
+    let is_first = |index| first.name().starts_with(&format!("{}:{index} ", backend.name));
+    Ok(gpus.map(|(index, _)| if is_first(index) { Ok(first.clone()) } else { backend.open(index) }).collect())
+}
+
 fn by_name(name: &str, reason: &str) -> Result<Choice> {
     let lower = name.trim().to_ascii_lowercase();
     let (kind, index) = lower.split_once(':').unwrap_or((&lower, "0"));

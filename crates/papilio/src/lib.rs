@@ -4,6 +4,8 @@ pub mod bitslice;
 pub mod devices;
 pub mod interop;
 pub mod kernel;
+mod pool;
+mod slices;
 pub mod vec;
 
 pub use papilio_field::{Field, FieldSpec, Form, Scalar, fields};
@@ -13,3 +15,5 @@ pub use papilio_hal::{
 };
 pub use papilio_ntt::{Basis, Direction, Lde, LdeBuilder, Ntt, NttBuilder, Order};
 pub use papilio_vecops::VecOps;
+pub use pool::{CancelToken, Job, Outcome, Output, Pool, Report};
+pub use slices::{inverse_ntt, lde, ntt};

@@ -16,3 +16,19 @@
 //! ```
 
 pub use papilio_vecops::{Column, Expr, Operation, Scan, VecOps, column};
+
+use crate::{Field, Pool, Result, Scalar};
+
+/// Runs an operation on host slices of any size, on [`Pool::global`].
+///
+/// ```
+/// use papilio::vec::{self, Operation};
+///
+/// let field = papilio::fields::babybear();
+/// assert_eq!(vec::run(&field, Operation::PrefixProduct, &[&[2, 3, 4]], None)?, [2, 6, 24]);
+/// assert_eq!(vec::run(&field, Operation::AddScaled, &[&[1, 2], &[3, 4]], Some(&10.into()))?, [31, 42]);
+/// # Ok::<(), papilio::Error>(())
+/// ```
+pub fn run<T>(field: &Field<T>, operation: Operation, inputs: &[&[T]], scalar: Option<&Scalar>) -> Result<Vec<T>> {
+    Pool::global()?.vec(field, operation, inputs, scalar)
+}

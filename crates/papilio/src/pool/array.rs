@@ -1,0 +1,160 @@
+//! Host elements behind untyped pointers, and the parts of them that pieces move.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use papilio_hal::backend::Region;
+use papilio_hal::{Device, Format, RawFormat, Result};
+use rayon::prelude::*;
+
+use super::pages::{Scratch, ScratchCache};
+use super::workers;
+
+/// A thread's turn at a copy. Formats convert and check this much without using rayon themselves.
+const TURN_BYTES: usize = 128 << 10;
+/// The bus is slower at shorter runs than the cores are at gathering them.
+const LEAST_DIRECT_RUN_BYTES: usize = 1024;
+
+/// A caller's slice, which its job borrows, or scratch memory. It may be uninitialised.
+#[derive(Clone)]
+pub struct Array {
+    start: *mut u8,
+    pub len: usize,
+    pub format: RawFormat,
+    /// Of the device buffers that its elements move to and from.
+    pub device_format: Format<u8>,
+    _owner: Option<Arc<Scratch>>,
+}
+
+// SAFETY: a format exists only for values that are `Send + Sync`, and the pieces that run at once
+// write disjoint sections, which no other one reads.
+unsafe impl Send for Array {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Array {}
+
+impl Array {
+    /// # Safety
+    /// `len` elements at `start` stay valid while the array is used. Nothing else writes them, nor
+    /// reads them if it is an output.
+    pub unsafe fn new<T>(format: &Format<T>, start: *mut T, len: usize) -> Self {
+        Self { start: start.cast(), len, format: format.raw().clone(), device_format: format.erased(), _owner: None }
+    }
+
+    /// Room for as many elements, as the device's bytes.
+    pub fn scratch_like(&self, cache: &Arc<ScratchCache>) -> Result<Self> {
+        let (scratch, format) = (cache.take(self.len * self.element_bytes())?, &self.device_format);
+        let (start, _owner) = (scratch.as_ptr(), Some(Arc::new(scratch)));
+        Ok(Self { start, len: self.len, format: format.raw().clone(), device_format: format.clone(), _owner })
+    }
+
+    /// The size of an element on a device.
+    pub fn element_bytes(&self) -> usize {
+        self.format.element_type().bytes()
+    }
+
+    pub fn host_bytes(&self) -> usize {
+        self.len * self.format.host_bytes()
+    }
+
+    pub fn at(&self, index: usize) -> *mut u8 {
+        self.start.wrapping_add(index * self.format.host_bytes())
+    }
+
+    pub fn is(&self, other: &Array) -> bool {
+        self.start == other.start
+    }
+
+    pub fn range(&self, range: Range<usize>) -> Section<'_> {
+        Section { array: self, offset: range.start, run: range.len(), runs: 1, pitch: range.len(), step: 1 }
+    }
+
+    /// Refuses unreduced values among some elements of an input.
+    pub fn check(&self, range: Range<usize>) -> Result<()> {
+        if !self.format.is_same_bytes() {
+            return Ok(());
+        }
+        // SAFETY: an input is initialised, and values with the device's bytes have no padding.
+        let bytes = unsafe { std::slice::from_raw_parts(self.at(range.start), range.len() * self.element_bytes()) };
+        self.format.check_bytes(bytes, range.start)
+    }
+
+    /// Sets some elements of an output, which no piece is writing, to the one with these device bytes.
+    pub fn fill(&self, range: Range<usize>, element: &[u8]) -> Result<()> {
+        let block = element.repeat(range.len().min(TURN_BYTES.div_ceil(element.len())));
+        let section = self.range(range);
+        section.visit(0..section.len(), &|run| {
+            // SAFETY: the run lies inside the array, and is no longer than a turn.
+            unsafe { self.format.decode(&block[..run.len * element.len()], self.at(run.index), run.index) }
+        })
+    }
+}
+
+/// Element `i` of run `r` is element `offset + r * pitch + i * step` of the array. On a device the
+/// runs lie one after another.
+#[derive(Clone, Copy)]
+pub struct Section<'a> {
+    pub array: &'a Array,
+    pub offset: usize,
+    pub run: usize,
+    pub runs: usize,
+    pub pitch: usize,
+    pub step: usize,
+}
+
+/// Elements that are adjacent in both the array and the section.
+#[derive(Clone, Copy)]
+pub struct Run {
+    /// Of the first one, in the array.
+    pub index: usize,
+    /// Of the first one, from the start of the range that is visited.
+    pub position: usize,
+    pub len: usize,
+}
+
+impl Section<'_> {
+    pub fn len(&self) -> usize {
+        self.run * self.runs
+    }
+
+    /// The same elements, in one run if they are equally spaced.
+    pub fn merged(self) -> Self {
+        if self.runs > 1 && self.pitch != self.run * self.step {
+            return self;
+        }
+        Self { run: self.len(), runs: 1, pitch: self.len() * self.step, ..self }
+    }
+
+    /// Its bytes, counted from the start of the array, if `device` can move them with no staging.
+    pub fn direct_region(&self, device: &Device) -> Option<Region> {
+        let (array, each) = (self.array, self.array.element_bytes());
+        let region =
+            Region { offset: self.offset * each, width: self.run * each, rows: self.runs, pitch: self.pitch * each };
+        let is_long = self.runs == 1 || region.width >= LEAST_DIRECT_RUN_BYTES;
+        let is_reachable = device.capabilities().native || is_long && device.is_pinned(array.start, array.host_bytes());
+        (self.step == 1 && array.format.is_same_bytes() && is_reachable).then_some(region)
+    }
+
+    /// Calls `visit` on each run of a range of its elements, from several threads if that pays.
+    pub fn visit(&self, range: Range<usize>, visit: &(impl Fn(Run) -> Result<()> + Sync)) -> Result<()> {
+        let turn = TURN_BYTES.div_ceil(self.array.element_bytes());
+        let take_turn = |number: usize| {
+            let mut at = range.start + number * turn;
+            let end = range.end.min(at + turn);
+            let (mut row, mut within) = (at / self.run, at % self.run);
+            while at < end {
+                let len = if self.step == 1 { (self.run - within).min(end - at) } else { 1 };
+                let index = self.offset + row * self.pitch + within * self.step;
+                visit(Run { index, position: at - range.start, len })?;
+                (at, within) = (at + len, within + len);
+                if within == self.run {
+                    (row, within) = (row + 1, 0);
+                }
+            }
+            Ok(())
+        };
+        match range.len().div_ceil(turn) {
+            turns @ ..=2 => (0..turns).try_for_each(take_turn),
+            turns => workers::run(|| (0..turns).into_par_iter().try_for_each(take_turn)),
+        }
+    }
+}

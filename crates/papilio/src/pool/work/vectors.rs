@@ -1,0 +1,192 @@
+//! Vector operations, in pieces of adjacent elements.
+//!
+//! Each piece of a scan or a reduction leaves a total on the host. A scan's next piece starts from
+//! that, so its upload overlaps only the download of the piece before.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use papilio_field::{Field, Scalar};
+use papilio_hal::{Batch, Buffer, Result, Stream};
+use papilio_vecops::{Expr, Operation, Scan, VecOps, column};
+
+use super::Cut;
+use crate::pool::array::Array;
+use crate::pool::lane::Lane;
+use crate::pool::pages::ScratchCache;
+use crate::pool::plans::{Cached, Key};
+use crate::pool::room::{Demand, Space};
+use crate::pool::task::{Pass, Sections, Task, Work};
+
+/// Tables of powers, totals and the like take fewer elements than this.
+const SMALL_BUFFER_ELEMENTS: usize = 256;
+
+#[derive(Clone)]
+pub struct Vectors {
+    pub field: Field<u8>,
+    pub operation: Operation,
+    pub scalar: Option<Scalar>,
+}
+
+impl Vectors {
+    fn scalar(&self) -> Scalar {
+        self.scalar.clone().unwrap_or_default()
+    }
+
+    fn scan(&self) -> Option<Scan> {
+        match self.operation {
+            Operation::PrefixSum => Some(Scan::PrefixSum),
+            Operation::PrefixProduct => Some(Scan::PrefixProduct),
+            Operation::GrandProduct | Operation::ShiftedGrandProduct => Some(Scan::GrandProduct),
+            Operation::DivideLinear => Some(Scan::DivideLinear(self.scalar())),
+            _ => None,
+        }
+    }
+
+    /// The scalar to the power of an index.
+    fn power(&self, index: usize) -> Scalar {
+        self.field.pow(&self.scalar(), index as u64)
+    }
+}
+
+impl Work for Vectors {
+    fn passes(&self, task: &Task, rooms: &[Space], _: &Arc<ScratchCache>) -> Result<Vec<Box<dyn Pass>>> {
+        let (total, each) = (task.inputs[0].len, self.field.element_bytes());
+        // The result replaces the first input, and scratch memory is at most one more copy.
+        let demand = Demand::new(&vec![each; task.inputs.len() + 1], SMALL_BUFFER_ELEMENTS * each);
+        let elements = Cut { total, each: demand.units(rooms, total, 1)? };
+        Ok(vec![Box::new(Ranges {
+            work: self.clone(),
+            scan: self.scan(),
+            inputs: task.inputs.clone(),
+            output: task.output.clone(),
+            elements,
+            need: demand.of(elements.each),
+            totals: vec![OnceLock::new(); elements.pieces()],
+        })])
+    }
+}
+
+struct Ranges {
+    work: Vectors,
+    scan: Option<Scan>,
+    inputs: Vec<Array>,
+    output: Array,
+    elements: Cut,
+    need: Space,
+    /// Of each piece, as the device's bytes. A piece that runs again finds the same.
+    totals: Vec<OnceLock<Vec<u8>>>,
+}
+
+impl Cached for VecOps<u8> {
+    fn table_bytes(&self) -> usize {
+        0
+    }
+}
+
+impl Ranges {
+    fn range(&self, piece: usize) -> Range<usize> {
+        let is_backwards = self.work.operation == Operation::DivideLinear;
+        self.elements.range(if is_backwards { self.pieces() - 1 - piece } else { piece })
+    }
+
+    fn total_before(&self, piece: usize) -> Option<&Vec<u8>> {
+        self.totals[piece.checked_sub(1)?].get()
+    }
+
+    /// Queues a piece over its first input, and returns its total if it has one.
+    fn queue(
+        &self,
+        ops: &VecOps<u8>,
+        stream: &Stream,
+        piece: usize,
+        inputs: &[Buffer<u8>],
+    ) -> Result<Option<Buffer<u8>>> {
+        let (Vectors { field, operation, scalar }, data) = (&self.work, &inputs[0]);
+        if let Some(scan) = &self.scan {
+            let carry = self.total_before(piece).map(|total| stream.upload(field, total)).transpose()?;
+            return ops.scan(stream, scan, data, carry.as_ref().map(Buffer::view), data).map(Some);
+        }
+        if operation.is_reduction() {
+            let views: Vec<_> = inputs.iter().map(Buffer::view).collect();
+            return ops.run(stream, *operation, &views, scalar.as_ref()).map(Some);
+        }
+        if *operation == Operation::DistributePowers {
+            let powers = Expr::powers(self.work.power(self.range(piece).start), self.work.scalar());
+            ops.assign(stream, column(data) * powers, data)?;
+        } else {
+            let batches: Vec<_> = inputs.iter().map(Batch::from).collect();
+            ops.run_into(stream, *operation, &batches, scalar.as_ref(), data)?;
+        }
+        Ok(None)
+    }
+
+    fn reduction(&self) -> Scalar {
+        let field = &self.work.field;
+        let totals = self.totals.iter().filter_map(OnceLock::get).map(|total| field.decode(total));
+        match self.work.operation {
+            Operation::Product => totals.fold(Scalar::one(), |product, total| field.mul(&product, &total)),
+            Operation::Evaluate => {
+                let step = self.work.power(self.elements.each);
+                totals.rfold(Scalar::zero(), |higher, total| field.add(&field.mul(&higher, &step), &total))
+            }
+            _ => totals.fold(Scalar::zero(), |sum, total| field.add(&sum, &total)),
+        }
+    }
+}
+
+// SAFETY: the ranges divide the inputs, which are equally long, and `finish` writes the part of the
+// output that they leave.
+unsafe impl Pass for Ranges {
+    fn pieces(&self) -> usize {
+        self.elements.pieces()
+    }
+
+    fn need(&self) -> Space {
+        self.need
+    }
+
+    fn sections(&self, piece: usize) -> Sections<'_> {
+        let range = self.range(piece);
+        let written =
+            if self.work.operation.is_reduction() { 0..0 } else { range.start..range.end.min(self.output.len) };
+        let inputs = self.inputs.iter().map(|input| input.range(range.clone())).collect();
+        Sections { inputs, output: self.output.range(written) }
+    }
+
+    fn is_ready(&self, piece: usize) -> bool {
+        self.scan.is_none() || piece == 0 || self.total_before(piece).is_some()
+    }
+
+    fn compute(&self, lane: &Lane<'_>, piece: usize, mut inputs: Vec<Buffer<u8>>) -> Result<Buffer<u8>> {
+        let field = &self.work.field;
+        lane.with_plan(
+            &Key::Vectors(field.spec().clone()),
+            |device| Ok(VecOps::new(field, device)),
+            |ops, stream| {
+                if let Some(total) = self.queue(ops, stream, piece, &inputs)? {
+                    let total = stream.download(&total)?;
+                    self.totals[piece].get_or_init(|| total);
+                }
+                Ok(())
+            },
+        )?;
+        Ok(inputs.swap_remove(0))
+    }
+
+    fn finish(&self) -> Result<()> {
+        let (field, length) = (&self.work.field, self.elements.total);
+        if self.work.operation.is_reduction() {
+            self.output.fill(0..1, &field.encode(&self.reduction()))?;
+        } else if self.work.operation == Operation::ShiftedGrandProduct {
+            let one = field.encode(&Scalar::one());
+            self.output.fill(length..length + 1, self.total_before(self.pieces()).unwrap_or(&one))?;
+            self.output.fill(length + 1..self.output.len, &field.encode(&Scalar::zero()))?;
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> String {
+        format!("{} over {} elements of {}", self.work.operation, self.elements.each, self.work.field.spec())
+    }
+}

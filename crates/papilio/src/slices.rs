@@ -1,0 +1,46 @@
+//! One-line forms for someone who only has a slice. They run on [`Pool::global`].
+
+use papilio_field::Field;
+use papilio_hal::{AsFormat, Result, bail};
+use papilio_ntt::{Direction, Lde, Ntt};
+
+use crate::Pool;
+
+/// Turns coefficients into their values on the roots of unity, in place and in natural order.
+///
+/// After an error the values are untouched. For cosets, orders and batches see [`Pool::ntt`].
+///
+/// ```
+/// let (field, mut values) = (papilio::fields::goldilocks(), [1, 2]);
+/// papilio::ntt(&field, &mut values)?;
+/// assert_eq!(values, [3, 0xffff_ffff_0000_0000]);
+/// papilio::inverse_ntt(&field, &mut values)?;
+/// assert_eq!(values, [1, 2]);
+/// # Ok::<(), papilio::Error>(())
+/// ```
+pub fn ntt<T>(field: &Field<T>, values: &mut [T]) -> Result<()> {
+    Pool::global()?.ntt(&Ntt::builder(field, log_length(field, values)?), values)
+}
+
+/// Undoes [`ntt`].
+pub fn inverse_ntt<T>(field: &Field<T>, values: &mut [T]) -> Result<()> {
+    Pool::global()?.ntt(&Ntt::builder(field, log_length(field, values)?).direction(Direction::Inverse), values)
+}
+
+/// The values of a polynomial on `blowup` times as many roots of unity as it has coefficients, in
+/// natural order. For cosets, orders and batches see [`Pool::lde`].
+///
+/// ```
+/// assert_eq!(papilio::lde(&papilio::fields::babybear(), &[7, 0], 2)?, [7; 4]);
+/// # Ok::<(), papilio::Error>(())
+/// ```
+pub fn lde<T>(field: &Field<T>, coefficients: &[T], blowup: usize) -> Result<Vec<T>> {
+    Pool::global()?.lde(&Lde::builder(field, log_length(field, coefficients)?).blowup(blowup), coefficients)
+}
+
+fn log_length<T>(field: &Field<T>, values: &[T]) -> Result<u32> {
+    match field.format().count(values)? {
+        length if length.is_power_of_two() => Ok(length.ilog2()),
+        length => bail!(InvalidLength, "the length {length} is not a power of two"),
+    }
+}
