@@ -1,3 +1,52 @@
-//! Development tasks of Papilio.
+//! Development tasks, run as `cargo xtask TASK`. See docs/development.md.
 
-fn main() {}
+mod checks;
+mod shell;
+mod tools;
+
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, String>;
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+  test [--require]
+      Set up the test tools, run every test and compile the kernels.
+      --require fails where anything but a GPU is missing.
+  conformance [--require] [cpu] [opencl] [cuda] [oclgrind]
+      Run the conformance suite on each backend, or on those named.
+      --require fails where one of them is missing.
+  kernels [--all] [--require]
+      Compile the kernels for four NVIDIA architectures and OpenCL, and fail on spills.
+      --all takes every field, not one a kernel family.";
+
+fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let result = match words.as_slice() {
+        [] | ["help"] | [.., "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        ["test", options @ ..] => checks::test(options),
+        ["conformance", options @ ..] => checks::conformance(options),
+        ["kernels", options @ ..] => checks::kernels(options),
+        [task, ..] => Err(format!("unknown task {task:?}; see `cargo xtask help`")),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("error: {message}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Refuses any option that is not one of `known`.
+fn check_options(options: &[&str], known: &[&str]) -> Result {
+    match options.iter().find(|option| !known.contains(option)) {
+        Some(option) => Err(format!("unknown option {option:?}; expected {}", known.join(", "))),
+        None => Ok(()),
+    }
+}

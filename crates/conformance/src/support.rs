@@ -80,13 +80,15 @@ pub fn oclgrind_findings(test: &str, body: impl FnOnce(&Device)) -> Option<Strin
         .env("OPENCL_DYLIB_PATH", library)
         .envs([("OCLGRIND_DATA_RACES", "1"), ("OCLGRIND_CHECK_API", "1")])
         .env("OCLGRIND_MAX_ERRORS", "5")
+        // Its compiler crashes when two threads use it, and plans compile their kernels in parallel.
+        .env("RAYON_NUM_THREADS", "1")
         .env_remove("OCLGRIND_LOG")
         .output()
         .expect("the test starts again");
     let output = String::from_utf8_lossy(&child.stdout);
     let log = String::from_utf8_lossy(&child.stderr);
     print!("{output}");
-    assert!(child.status.success(), "the test failed on Oclgrind:\n{log}");
+    assert!(child.status.success(), "the test failed on Oclgrind ({}):\n{log}", child.status);
     assert!(output.contains("ok. 1 passed"), "there is no test named {test}");
     // Oclgrind exits with 0 whatever it finds, and writes nothing when it finds nothing.
     Some(log.trim().to_owned())

@@ -75,7 +75,7 @@ fn bad_input_is_refused_in_one_line() {
         ("ntt --field 17 --omega 2", "1 2 3 4", "order"),
         ("ntt --field 17 --shift 0", "1 2", "zero"),
         ("ntt --field 17 --format raw", "12345", "5 bytes"),
-        ("ntt --field 17 --format raw", "\0\0\0\0\x11\0\0\0", "index 1"),
+        ("ntt --field 17 --format raw", "\0\0\0\0\x11\0\0\0", "element 1"),
         ("ntt --field babybear-quartic", "1 2", "2 values"),
         ("lde --field 17 --blowup 3", "1 2", "power of two"),
         ("lde --field 17 --blowup 16", "1 2", "two-adicity"),

@@ -1,8 +1,8 @@
 //! Bad input gets a typed error before any data changes.
 
 use papilio::ErrorKind::{
-    InvalidLength, InvalidModulus, InvalidRoot, InvalidShift, InvalidValue, OutOfRange, Overlap, WrongDevice,
-    WrongField,
+    InvalidArgument, InvalidLength, InvalidModulus, InvalidRoot, InvalidShift, InvalidValue, OutOfRange, Overlap,
+    WrongDevice, WrongField,
 };
 use papilio::{Batch, Layout, Lde, Ntt, Scalar, devices, fields};
 
@@ -47,7 +47,7 @@ fn plans(context: &mut Context) -> Outcome {
 
     refused!(ntt(LOG_N).shift(0).build(device), InvalidShift);
     refused!(ntt(LOG_N).shift(&modulus).build(device), InvalidShift);
-    refused!(ntt(LOG_N).coset(4, 2).build(device), InvalidShift);
+    refused!(ntt(LOG_N).coset(4, 2).build(device), InvalidArgument);
     refused!(lde(LOG_N).blowup(2).shift(0).build(device), InvalidShift);
 
     // The last two pass Fermat's test to every base, and the strong test to the first nine.

@@ -1,0 +1,71 @@
+//! The calls whose kernels are compiled.
+
+use papilio::bitslice::{BitLayout, BitSlicer};
+use papilio::{Basis, Device, Field, Format, Layout, Order, Result, VecOps, fields};
+use papilio_conformance::ntt::{Case, Operation, Shift};
+
+pub struct Workload {
+    pub name: String,
+    /// Whether a spill in its kernels is a fault.
+    pub is_tuned: bool,
+    pub run: Box<dyn Fn(&Device) -> Result<()> + Sync>,
+}
+
+/// The scalar field of BW6-761, for the general kernels.
+const LARGE_PRIME: &str =
+    "0x1ae3a4617c510eac63b05c06ca1493b1a22d9f300f5138f1ef3622fba094800170b5d44300000008508c00000000001";
+
+/// One field for each family of kernels, or with `all` every named field and more shapes.
+pub fn list(all: bool) -> Result<Vec<Workload>> {
+    let names: Vec<&str> = match all {
+        true => fields::names().chain([LARGE_PRIME]).collect(),
+        false => vec!["goldilocks", "babybear", "bn254"],
+    };
+    let mut workloads = Vec::new();
+    for name in names {
+        let (field, is_tuned) = (fields::by_name(name)?, name != LARGE_PRIME);
+        let label = if is_tuned { name } else { "377-bit" };
+        for (shape, case) in transforms(&field).into_iter().take(if all { usize::MAX } else { 1 }) {
+            let run = Box::new(move |device: &Device| case.plan(device).map(drop));
+            workloads.push(Workload { name: format!("ntt/{label}/{shape}"), is_tuned, run });
+        }
+        if all || name == "bn254" {
+            let run = Box::new(move |device: &Device| vector_operations(&field, device));
+            workloads.push(Workload { name: format!("vec/{label}"), is_tuned, run });
+        }
+    }
+    for (element_bits, word_bits) in [(32, 32), (128, 256)] {
+        let run = Box::new(move |device: &Device| bit_slicing(element_bits, word_bits, device));
+        workloads.push(Workload { name: format!("bitslice/{element_bits}/word{word_bits}"), is_tuned: true, run });
+    }
+    Ok(workloads)
+}
+
+fn transforms(field: &Field<u8>) -> [(&'static str, Case); 6] {
+    let case = Case::new(field, 20, 1);
+    let shifted = Case { shift: Shift::By(field.generator().biguint().clone()), ..case.clone() };
+    let reversed = Case { input_order: Order::BitReversed, output_order: Order::Natural, ..shifted.clone() };
+    [
+        ("2^20/NR", case.clone()),
+        ("2^24/NR", Case { log_n: 24, ..case.clone() }),
+        ("2^20/NN", Case { output_order: Order::Natural, ..case.clone() }),
+        ("2^20/NR/row-major", Case { layout: Layout::RowMajor, ..case }),
+        ("2^20/RN/inverse", reversed.computing(Operation::Inverse)),
+        ("2^20/blowup-8", shifted.computing(Operation::Extend(Basis::Coefficients, 3))),
+    ]
+}
+
+fn vector_operations(field: &Field<u8>, device: &Device) -> Result<()> {
+    let (ops, stream) = (VecOps::new(field, device), device.stream()?);
+    let (input, output) = (stream.zeroed(field, 1 << 20)?, stream.zeroed(field, 1 << 20)?);
+    ops.add_scaled(&stream, &input, &input, 3, &output)?;
+    ops.prefix_product(&stream, &input, &output)?;
+    ops.inverse(&stream, &input, &output)?;
+    ops.evaluate(&stream, &input, 3).map(drop)
+}
+
+fn bit_slicing(element_bits: usize, word_bits: usize, device: &Device) -> Result<()> {
+    let (slicer, stream) = (BitSlicer::new(&BitLayout::new(element_bits, word_bits)?, device)?, device.stream()?);
+    let elements = stream.zeroed(&Format::<u32>::plain(), 1 << 20)?;
+    slicer.unpack_into(&stream, &slicer.pack(&stream, &elements)?, &elements)
+}

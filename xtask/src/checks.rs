@@ -1,0 +1,54 @@
+//! The tasks `test`, `conformance` and `kernels`.
+
+use std::process::Command;
+
+use crate::shell::{command, run};
+use crate::tools::{OCLGRIND, POCL, Tools};
+use crate::{Result, check_options};
+
+const BACKENDS: [&str; 4] = ["cpu", "opencl", "cuda", "oclgrind"];
+
+pub fn test(options: &[&str]) -> Result {
+    check_options(options, &["--require"])?;
+    let required = options.contains(&"--require").then_some("1");
+    with_tools(required, |tools| {
+        run(tools.lend_for_running(&mut cargo_test("--no-fail-fast", required)))?;
+        run(tools.lend_to(&mut cargo_test("--test kernels", required)))
+    })
+}
+
+pub fn conformance(options: &[&str]) -> Result {
+    check_options(options, &[&["--require"], &BACKENDS[..]].concat())?;
+    let required = options.contains(&"--require").then_some("all");
+    let all = !BACKENDS.iter().any(|backend| options.contains(backend));
+    let chosen = BACKENDS.iter().filter(|backend| all || options.contains(backend));
+    let filters: Vec<_> = chosen.map(|backend| format!("on_{backend}")).collect();
+    // The tests themselves know which tools the chosen backends need.
+    with_tools(None, |tools| run(tools.lend_for_running(cargo_test("--test conformance --", required).args(filters))))
+}
+
+pub fn kernels(options: &[&str]) -> Result {
+    check_options(options, &["--all", "--require"])?;
+    let required = options.contains(&"--require").then_some("1");
+    let all = options.iter().find(|&&option| option == "--all");
+    with_tools(None, |tools| run(tools.lend_to(cargo_test("--test kernels --", required).args(all))))
+}
+
+/// What is missing is said at the end, where it is seen.
+fn with_tools(required: Option<&str>, task: impl FnOnce(&Tools) -> Result) -> Result {
+    let mut tools = Tools::default();
+    tools.add(&POCL);
+    tools.add(&OCLGRIND);
+    tools.add_nvrtc();
+    if required.is_some() {
+        tools.report(true)?;
+    }
+    task(&tools).and(tools.report(false))
+}
+
+/// Always on the whole workspace: features are then the same, and the tasks share one build.
+fn cargo_test(arguments: &str, required: Option<&str>) -> Command {
+    let mut cargo = command(&format!("cargo test --workspace {arguments}"));
+    cargo.envs(required.map(|level| ("PAPILIO_REQUIRE", level)));
+    cargo
+}
