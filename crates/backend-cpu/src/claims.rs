@@ -13,10 +13,7 @@ pub(crate) struct Claim {
 
 impl Claim {
     pub fn new(bytes: *mut [u8], writes: bool) -> Self {
-        Self {
-            addresses: bytes.addr()..bytes.addr() + bytes.len(),
-            writes,
-        }
+        Self { addresses: bytes.addr()..bytes.addr() + bytes.len(), writes }
     }
 
     fn conflicts(&self, other: &Self) -> bool {
@@ -45,17 +42,12 @@ impl Claims {
         let mut queue = self.queue.lock();
         let number = queue.next_number;
         queue.next_number += 1;
-        queue
-            .claims
-            .extend(wanted.iter().map(|claim| (number, claim.clone())));
+        queue.claims.extend(wanted.iter().map(|claim| (number, claim.clone())));
         self.released.wait_while(&mut queue, |queue| {
             let mut earlier = queue.claims.iter().take_while(|(owner, _)| *owner < number);
             earlier.any(|(_, held)| wanted.iter().any(|claim| claim.conflicts(held)))
         });
-        Guard {
-            claims: self,
-            number,
-        }
+        Guard { claims: self, number }
     }
 }
 
@@ -66,11 +58,7 @@ pub(crate) struct Guard<'a> {
 
 impl Drop for Guard<'_> {
     fn drop(&mut self) {
-        self.claims
-            .queue
-            .lock()
-            .claims
-            .retain(|(owner, _)| *owner != self.number);
+        self.claims.queue.lock().claims.retain(|(owner, _)| *owner != self.number);
         self.claims.released.notify_all();
     }
 }

@@ -30,22 +30,13 @@ pub fn open() -> Device {
     capabilities.compute_units = rayon::current_num_threads();
     capabilities.memory_bytes = host_memory::total_bytes();
     capabilities.max_buffer_bytes = capabilities.memory_bytes;
-    let name = format!(
-        "cpu {}",
-        model().as_deref().unwrap_or(std::env::consts::ARCH)
-    );
-    Device::new(CpuDevice {
-        name,
-        capabilities,
-        claims: Arc::default(),
-    })
+    let name = format!("cpu {}", model().as_deref().unwrap_or(std::env::consts::ARCH));
+    Device::new(CpuDevice { name, capabilities, claims: Arc::default() })
 }
 
 fn model() -> Option<String> {
     use std::io::BufRead;
-    let mut lines = std::io::BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?)
-        .lines()
-        .map_while(Result::ok);
+    let mut lines = std::io::BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
     let line = lines.find(|line| line.starts_with("model name"))?;
     Some(line.split_once(':')?.1.trim().to_owned())
 }
@@ -53,16 +44,8 @@ fn model() -> Option<String> {
 /// The sizes of the second and third level caches, where the system tells.
 fn cache_sizes() -> [Option<usize>; 2] {
     [2, 3].map(|index| {
-        let size = std::fs::read_to_string(format!(
-            "/sys/devices/system/cpu/cpu0/cache/index{index}/size"
-        ))
-        .ok()?;
-        size.trim()
-            .strip_suffix('K')?
-            .parse::<usize>()
-            .ok()
-            .filter(|&kib| kib > 0)?
-            .checked_mul(1024)
+        let size = std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size")).ok()?;
+        size.trim().strip_suffix('K')?.parse::<usize>().ok().filter(|&kib| kib > 0)?.checked_mul(1024)
     })
 }
 
@@ -95,15 +78,11 @@ unsafe impl backend::Device for CpuDevice {
     }
 
     fn create_stream(&self) -> Result<Box<dyn backend::Stream>> {
-        Ok(Box::new(CpuStream {
-            claims: self.claims.clone(),
-        }))
+        Ok(Box::new(CpuStream { claims: self.claims.clone() }))
     }
 
     fn compile(&self, kernel: &KernelDescription) -> Result<Box<dyn backend::Kernel>> {
-        let Some(body) = kernel.native.clone() else {
-            bail!(Unsupported, "kernel {} has no native body", kernel.name)
-        };
+        let Some(body) = kernel.native.clone() else { bail!(Unsupported, "kernel {} has no native body", kernel.name) };
         Ok(Box::new(CpuKernel(body)))
     }
 }

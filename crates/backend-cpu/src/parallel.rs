@@ -46,8 +46,7 @@ impl Loop {
             if let Some(message) = run(unsafe { &*self.step }, start..end) {
                 self.panic.lock().get_or_insert(message);
             }
-            if self.finished.fetch_add(end - start, Ordering::AcqRel) + (end - start) == self.count
-            {
+            if self.finished.fetch_add(end - start, Ordering::AcqRel) + (end - start) == self.count {
                 let _sleeper_has_checked = self.panic.lock();
                 self.all_finished.notify_one();
             }
@@ -56,9 +55,7 @@ impl Loop {
 
     fn wait(&self) -> Option<String> {
         let busy = || self.finished.load(Ordering::Acquire) < self.count;
-        (0..YIELDS_BEFORE_SLEEP)
-            .take_while(|_| busy())
-            .for_each(|_| std::thread::yield_now());
+        (0..YIELDS_BEFORE_SLEEP).take_while(|_| busy()).for_each(|_| std::thread::yield_now());
         let mut panic = self.panic.lock();
         self.all_finished.wait_while(&mut panic, |_| busy());
         panic.take()
@@ -68,10 +65,7 @@ impl Loop {
 /// Runs some steps, and returns the message of a panic.
 fn run(step: &Step<'_>, indices: std::ops::Range<u64>) -> Option<String> {
     let payload = catch_unwind(AssertUnwindSafe(|| indices.for_each(step))).err()?;
-    let message = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied());
+    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
     Some(message.unwrap_or("no message").to_owned())
 }
 

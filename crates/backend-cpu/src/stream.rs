@@ -29,10 +29,7 @@ impl<P: Copy> Shared<P> {
 }
 
 fn bytes_of(span: Span<'_>) -> *mut [u8] {
-    std::ptr::slice_from_raw_parts_mut(
-        span.buffer.host_address().wrapping_add(span.offset),
-        span.bytes,
-    )
+    std::ptr::slice_from_raw_parts_mut(span.buffer.host_address().wrapping_add(span.offset), span.bytes)
 }
 
 /// Calls `run(offset in the region's memory, offset among its bytes, length)` over all of a region.
@@ -56,60 +53,32 @@ unsafe fn gather(from: *const u8, region: Region, to: *mut u8) -> Result<()> {
     for_each_run(region, &|spread, packed, bytes| {
         let (from, to) = pointers.get();
         // SAFETY: the caller's promise.
-        unsafe {
-            to.add(packed)
-                .copy_from_nonoverlapping(from.add(spread), bytes)
-        }
+        unsafe { to.add(packed).copy_from_nonoverlapping(from.add(spread), bytes) }
     })
 }
 
 impl backend::Stream for CpuStream {
-    unsafe fn write(
-        &self,
-        host: *const u8,
-        region: Region,
-        to: &dyn backend::Buffer,
-        offset: usize,
-    ) -> Result<()> {
-        let to = bytes_of(Span {
-            buffer: to,
-            offset,
-            bytes: region.bytes(),
-        });
+    unsafe fn write(&self, host: *const u8, region: Region, to: &dyn backend::Buffer, offset: usize) -> Result<()> {
+        let to = bytes_of(Span { buffer: to, offset, bytes: region.bytes() });
         let _claim = self.claims.acquire(&[Claim::new(to, true)]);
         // SAFETY: the trait's contract and the claim.
         unsafe { gather(host, region, to.cast()) }
     }
 
-    unsafe fn read(
-        &self,
-        from: &dyn backend::Buffer,
-        offset: usize,
-        host: *mut u8,
-        region: Region,
-    ) -> Result<()> {
-        let from = bytes_of(Span {
-            buffer: from,
-            offset,
-            bytes: region.bytes(),
-        });
+    unsafe fn read(&self, from: &dyn backend::Buffer, offset: usize, host: *mut u8, region: Region) -> Result<()> {
+        let from = bytes_of(Span { buffer: from, offset, bytes: region.bytes() });
         let _claim = self.claims.acquire(&[Claim::new(from, false)]);
         let pointers = Shared((from.cast::<u8>(), host));
         for_each_run(region, &|spread, packed, bytes| {
             let (from, to) = pointers.get();
             // SAFETY: the trait's contract and the claim.
-            unsafe {
-                to.add(spread)
-                    .copy_from_nonoverlapping(from.add(packed), bytes)
-            }
+            unsafe { to.add(spread).copy_from_nonoverlapping(from.add(packed), bytes) }
         })
     }
 
     unsafe fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
         let (from, to) = (bytes_of(from), bytes_of(to));
-        let _claim = self
-            .claims
-            .acquire(&[Claim::new(from, false), Claim::new(to, true)]);
+        let _claim = self.claims.acquire(&[Claim::new(from, false), Claim::new(to, true)]);
         // SAFETY: the trait's contract and the claims.
         unsafe { gather(from.cast(), Region::dense(0, from.len()), to.cast()) }
     }
@@ -123,12 +92,7 @@ impl backend::Stream for CpuStream {
         })
     }
 
-    unsafe fn launch(
-        &self,
-        kernel: &dyn backend::Kernel,
-        groups: u64,
-        args: &[Arg<'_>],
-    ) -> Result<()> {
+    unsafe fn launch(&self, kernel: &dyn backend::Kernel, groups: u64, args: &[Arg<'_>]) -> Result<()> {
         let CpuKernel(body) = downcast(kernel)?;
         let mut claims = Vec::with_capacity(args.len());
         let lower = |arg: &Arg<'_>| match *arg {
@@ -142,9 +106,7 @@ impl backend::Stream for CpuStream {
         let pointers = Shared(&pointers[..]);
         let _claim = self.claims.acquire(&claims);
         // SAFETY: the arguments outlive this call, which outlasts every group.
-        parallel::for_each(groups, &|index| {
-            body(&unsafe { NativeGroup::new(index, groups, pointers.get()) })
-        })
+        parallel::for_each(groups, &|index| body(&unsafe { NativeGroup::new(index, groups, pointers.get()) }))
     }
 
     fn record(&self, _timed: bool) -> Result<Box<dyn backend::Event>> {
@@ -172,8 +134,6 @@ impl backend::Event for CpuEvent {
     }
 
     fn elapsed_since(&self, earlier: &dyn backend::Event) -> Result<Duration> {
-        Ok(self
-            .0
-            .saturating_duration_since(downcast::<Self>(earlier)?.0))
+        Ok(self.0.saturating_duration_since(downcast::<Self>(earlier)?.0))
     }
 }

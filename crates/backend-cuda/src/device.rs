@@ -108,7 +108,7 @@ impl CudaDevice {
         // SAFETY: the driver is initialised, and checks the device.
         unsafe { call!(cuDeviceTotalMem_v2(&mut capabilities.memory_bytes, handle))? };
         capabilities.max_buffer_bytes = capabilities.memory_bytes;
-        let (options, (major, minor)) = (nvrtc::options(target), nvrtc()?.version);
+        let (options, (major, minor)) = (nvrtc()?.options(target), nvrtc()?.version);
         let compiler = format!("NVRTC {major}.{minor} {}", options.join(" "));
         Ok(Device::new(Self {
             context: Arc::new(context),

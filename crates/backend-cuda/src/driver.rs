@@ -122,5 +122,5 @@ fn failure(function: &str, code: CUresult) -> Error {
 
 /// The faults of a running kernel, after which the driver fails every call in the context.
 fn is_sticky(code: u32) -> bool {
-    matches!(code, 700 | 702 | 710 | 714..=719)
+    matches!(code, 226 | 700 | 702 | 710 | 714..=719 | 721)
 }

@@ -67,6 +67,17 @@ impl Nvrtc {
         }
     }
 
+    /// The options for a target. Warnings are off, as generated code has unused functions.
+    pub fn options(&self, target: u32) -> Vec<String> {
+        let mut options =
+            vec![format!("--gpu-architecture=sm_{target}"), "--std=c++17".into(), "--disable-warnings".into()];
+        // NVRTC would raise the stack limit of the caller's whole process.
+        if cfg!(target_os = "linux") && self.version >= (12, 0) {
+            options.push("--modify-stack-limit=false".into());
+        }
+        options
+    }
+
     pub fn compile(&self, kernel: &KernelDescription, options: &[String]) -> Result<Compiled> {
         let c_string =
             |text: &str| CString::new(text).map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()));
@@ -87,11 +98,6 @@ impl Nvrtc {
             Ok(Compiled { cubin: program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?, log })
         }
     }
-}
-
-/// The options that decide a binary. Warnings are off, as generated code has unused functions.
-pub(crate) fn options(target: u32) -> Vec<String> {
-    vec![format!("--gpu-architecture=sm_{target}"), "--std=c++17".into(), "--disable-warnings".into()]
 }
 
 struct Program(nvrtcProgram);

@@ -27,7 +27,7 @@ pub fn compile_offline(source: &KernelSource, architecture: u32) -> Result<Offli
         bail!(Unsupported, "kernel {} has no source", kernel.name);
     }
     backend::dump(&kernel.name, &kernel.full_text(nvrtc::PRELUDE));
-    let mut options = nvrtc::options(nvrtc.target(architecture)?);
+    let mut options = nvrtc.options(nvrtc.target(architecture)?);
     options.push("--ptxas-options=-v".into());
     // A hit in the cache that NVRTC has kept since 12.9 would come without the report.
     options.extend((nvrtc.version >= (12, 9)).then(|| "--no-cache".into()));

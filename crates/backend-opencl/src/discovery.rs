@@ -38,7 +38,7 @@ pub fn open(index: usize) -> Result<Device> {
     OpenClDevice::open(Description::read(device)?, None)
 }
 
-fn discover() -> Result<Vec<ClDevice>> {
+pub(crate) fn discover() -> Result<Vec<ClDevice>> {
     // Some loaders and platforms start up in these calls, and are not ready for two threads then.
     static DISCOVERY: Mutex<()> = Mutex::new(());
     let _alone = DISCOVERY.lock();

@@ -4,6 +4,9 @@
 //! release its own reference. Papilio does not see work that is queued through them: bracket it with
 //! [`Stream::touch`], or synchronise. A device, stream or view of another backend gets `WrongDevice`.
 
+#[cfg(feature = "ocl")]
+pub mod ocl;
+
 use std::ffi::c_void;
 
 use cl3::command_queue as queue;

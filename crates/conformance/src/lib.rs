@@ -14,6 +14,8 @@
 
 #[doc(hidden)]
 pub mod data;
+#[doc(hidden)]
+pub mod hal;
 mod modular;
 #[doc(hidden)]
 pub mod ntt;
@@ -29,4 +31,4 @@ pub use report::{Finished, Report};
 pub use suite::{Context, Depth, Suite};
 
 /// Each part of the library adds its checks, named `part/topic/case`.
-const PARTS: &[fn(&mut Suite)] = &[ntt::add_checks];
+const PARTS: &[fn(&mut Suite)] = &[hal::add_checks, ntt::add_checks];

@@ -84,7 +84,8 @@ pub trait Buffer: Any + Send + Sync {
 
 /// A queue whose operations run in order, each seeing all that the earlier ones wrote.
 ///
-/// Unless the device is synchronous, only [`Stream::synchronize`] may wait for queued work.
+/// Unless the device is synchronous, only [`Stream::synchronize`] may wait for queued work. A wait,
+/// here or on an event, fails only once the work that it waits for has ended or been abandoned.
 ///
 /// # Safety of the operations
 /// Buffers, kernels and events are this device's. Ranges are not empty and lie inside their buffers.

@@ -12,7 +12,7 @@ const DEFAULT_GROUP_SIZE: usize = 64;
 
 /// A kernel before compiling: source in the kernel dialect, a native body, or both.
 #[derive(Clone)]
-pub struct KernelSource(KernelDescription);
+pub struct KernelSource(pub(crate) KernelDescription);
 
 impl KernelSource {
     /// The kernel called `entry_name` in `text`, with groups of 64 threads and no local memory.

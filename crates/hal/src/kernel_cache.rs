@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::thread;
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -13,6 +14,7 @@ use crate::disk_cache::{DiskCache, digest};
 
 /// Beyond this many kernels the least recently asked for is forgotten. Plans keep their own.
 const MAX_KERNELS: usize = 512;
+const COMPILER_STACK_BYTES: usize = 64 << 20;
 
 /// Locked while it is compiled, so that threads that want the same kernel compile it once.
 type Slot = Arc<Mutex<Option<Arc<dyn backend::Kernel>>>>;
@@ -65,13 +67,21 @@ impl KernelCache {
             }
         }
         let start = Instant::now();
-        let kernel = device.compile(description)?;
+        let kernel = with_large_stack(|| device.compile(description))?;
         tracing::debug!("compiled {name} for {} in {:.0?}", device.name(), start.elapsed());
         if let Some(disk) = &self.disk {
-            disk.write(&key, || kernel.binary());
+            disk.write(&key, || with_large_stack(|| kernel.binary()));
         }
         Ok(kernel)
     }
+}
+
+/// Compilers recurse deeply, and a caller's thread may have as little as the JVM's one megabyte.
+fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    thread::scope(|scope| match thread::Builder::new().stack_size(COMPILER_STACK_BYTES).spawn_scoped(scope, &work) {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => work(),
+    })
 }
 
 /// Saves a kernel's full source in the folder that `PAPILIO_DUMP_KERNELS` names, if it is set.

@@ -16,6 +16,8 @@ mod device;
 mod disk_cache;
 mod error;
 mod event;
+#[doc(hidden)]
+pub mod faults;
 mod format;
 #[doc(hidden)]
 pub mod host_memory;

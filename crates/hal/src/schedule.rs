@@ -216,15 +216,26 @@ impl Schedule {
     }
 
     /// Blocks until the host may make this use of an allocation.
+    ///
+    /// Memory is freed even if this fails, so no failure cuts the waiting short.
     pub fn settle(&self, used: Use<'_>) -> Result<()> {
+        let mut outcome = Ok(());
         for ticket in used.conflicts() {
-            let mark = mark_after(&mut self.lanes.lock(), ticket)?;
-            if let Some((marked, event)) = mark {
-                event.synchronize()?;
-                self.complete(marked);
+            outcome = outcome.and(self.wait_on_host(ticket));
+        }
+        outcome
+    }
+
+    fn wait_on_host(&self, ticket: Ticket) -> Result<()> {
+        let mark = mark_after(&mut self.lanes.lock(), ticket);
+        match mark {
+            Ok(None) => Ok(()),
+            Ok(Some((marked, event))) => event.synchronize().map(|()| self.complete(marked)),
+            Err(_no_event) => {
+                let stream = self.lanes.lock()[ticket.lane].stream.clone();
+                stream.map_or(Ok(()), |stream| stream.synchronize()).map(|()| self.complete(ticket))
             }
         }
-        Ok(())
     }
 
     /// Whether `lane`, or the host, could use a whole allocation without waiting.

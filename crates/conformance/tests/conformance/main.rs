@@ -1,6 +1,10 @@
 //! Runs each part of the suite on each backend.
 
+mod drivers;
 mod frame;
+mod interop_cuda;
+mod interop_opencl;
+mod nvrtc;
 
 use papilio::Device;
 use papilio_conformance::{Depth, Suite, support};
@@ -46,4 +50,4 @@ macro_rules! on_every_backend {
     )*};
 }
 
-on_every_backend!(ntt);
+on_every_backend!(hal, ntt);

@@ -1,0 +1,142 @@
+//! Choosing a device, also where a driver is missing or broken.
+//!
+//! A process looks for each driver once, so each test starts itself again in another environment.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs, thread};
+
+use papilio::{ErrorKind, Result, devices};
+use papilio_conformance::hal::Affine;
+use papilio_conformance::support;
+
+const INSIDE: &str = "PAPILIO_INSIDE_DRIVER_TEST";
+
+/// Runs `body` in a new process, whose variables `prepare` makes from an empty folder.
+fn in_environment(prepare: impl FnOnce(&Path) -> Vec<(&'static str, OsString)>, body: impl FnOnce()) {
+    if env::var_os(INSIDE).is_some() {
+        return body();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let child = Command::new(env::current_exe().unwrap())
+        .args(["--exact", thread::current().name().unwrap()])
+        .env_remove("PAPILIO_DEVICE")
+        .env_remove("OPENCL_DYLIB_PATH")
+        .env_remove("OCL_ICD_FILENAMES")
+        .env(INSIDE, "1")
+        .envs(prepare(folder.path()))
+        .output()
+        .unwrap();
+    let output = String::from_utf8_lossy(&child.stdout);
+    assert!(output.contains("ok. 1 passed"), "{output}{}", String::from_utf8_lossy(&child.stderr));
+}
+
+/// Puts files that do not load before the real libraries, if the machine has those.
+fn hide(folder: &Path, libraries: &[&str]) -> Vec<(&'static str, OsString)> {
+    for file in libraries.iter().flat_map(|library| cudarc::get_lib_name_candidates(library)) {
+        fs::write(folder.join(file), "not a library").unwrap();
+    }
+    let rest = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let path = env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&rest)));
+    vec![("LD_LIBRARY_PATH", path.unwrap())]
+}
+
+#[track_caller]
+fn assert_unavailable<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == ErrorKind::Unavailable && error.to_string().contains(cause), "{error:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_driver_at_all_the_cpu_is_chosen_and_says_why() {
+    let check = || {
+        assert_unavailable(devices::open("cuda"), "libcuda");
+        assert_unavailable(devices::open("opencl:0"), "libOpenCL");
+        let choice = devices::choose(None).unwrap();
+        assert!(choice.device.capabilities().native);
+        assert!(choice.reason.contains("libcuda") && choice.reason.contains("libOpenCL"), "{}", choice.reason);
+        assert_eq!((devices::list().len(), devices::survey().len()), (1, 3));
+    };
+    in_environment(|folder| hide(folder, &["cuda", "nvrtc", "OpenCL"]), check);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_nvrtc_cuda_is_passed_over() {
+    let check = || {
+        assert_unavailable(papilio_backend_cuda::compile_offline(&Affine::source(), 90), "NVRTC");
+        let has_gpu = papilio_backend_cuda::device_count().is_ok_and(|count| count > 0);
+        assert_unavailable(devices::open("cuda"), if has_gpu { "NVRTC" } else { "cuda:0" });
+        assert!(!devices::auto().unwrap().name().starts_with("cuda"));
+    };
+    in_environment(|folder| hide(folder, &["nvrtc"]), check);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_driver_that_lacks_a_function_is_refused() {
+    let another_library_as_the_driver = |folder: &Path| {
+        let maps = fs::read_to_string("/proc/self/maps").unwrap();
+        let library =
+            maps.split_whitespace().find(|word| word.contains("/libc.so") || word.contains("/libc-")).unwrap();
+        std::os::unix::fs::symlink(library, folder.join("libcuda.so")).unwrap();
+        hide(folder, &[])
+    };
+    in_environment(another_library_as_the_driver, || assert_unavailable(devices::open("cuda"), "too old"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_loader_with_no_platform_is_passed_over() {
+    if env::var_os(INSIDE).is_none() && support::opencl().is_none() {
+        return;
+    }
+    let check = || {
+        assert_unavailable(devices::open("opencl"), "no platform");
+        assert!(!devices::auto().unwrap().name().starts_with("opencl"));
+    };
+    in_environment(|folder| vec![("OCL_ICD_VENDORS", folder.into())], check);
+}
+
+#[test]
+fn the_variable_names_the_device_and_never_falls_back() {
+    let check = || {
+        assert_unavailable(devices::auto(), "PAPILIO_DEVICE: opencl:99");
+        assert!(devices::open("cpu").is_ok() && devices::open("auto").is_ok());
+    };
+    in_environment(|_| vec![("PAPILIO_DEVICE", "opencl:99".into())], check);
+}
+
+#[test]
+fn unknown_names_are_refused() {
+    for name in ["", "gpu", "cuda:", "cuda:-1", "opencl:one", "cpu:1", "auto:0", "cuda:99999999999999999999"] {
+        assert_eq!(devices::open(name).unwrap_err().kind(), ErrorKind::InvalidArgument, "{name}");
+    }
+    assert_unavailable(devices::open("cuda:99"), "cuda:99");
+    assert!(devices::open(" CPU ").unwrap().name().starts_with("cpu "));
+}
+
+#[test]
+fn the_variables_place_the_cache_and_the_dump() {
+    let check = || {
+        let Some(device) = support::opencl() else { return };
+        for device in [device, devices::open("opencl").unwrap()] {
+            let stream = device.stream().unwrap();
+            let buffer = stream.upload(&papilio::Format::plain(), &[1, 2]).unwrap();
+            Affine::new(&device).unwrap().run(&stream, buffer.view(), buffer.view(), 3).unwrap();
+            assert_eq!(stream.download(&buffer).unwrap(), Affine::expected(&[1, 2], 3));
+        }
+        let files = |variable| fs::read_dir(env::var_os(variable).unwrap()).unwrap().flatten().collect::<Vec<_>>();
+        assert_eq!(files("PAPILIO_CACHE_DIR").len(), 1);
+        let dumped = fs::read_to_string(files("PAPILIO_DUMP_KERNELS")[0].path()).unwrap();
+        assert!(dumped.contains("#define KERNEL") && dumped.contains("KERNEL void affine"));
+    };
+    let folders = |folder: &Path| {
+        let icd = env::var_os("OCL_ICD_FILENAMES").map(|files| ("OCL_ICD_FILENAMES", files));
+        let ours = ["PAPILIO_CACHE_DIR", "PAPILIO_DUMP_KERNELS"].map(|name| (name, folder.join(name).into()));
+        ours.into_iter().chain(icd).collect()
+    };
+    in_environment(folders, check);
+}

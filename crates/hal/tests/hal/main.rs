@@ -1,0 +1,26 @@
+//! The safe layer over a backend that delays all work for as long as it may.
+
+mod cache;
+mod faults;
+mod lazy;
+mod ordering;
+
+use papilio_hal::{Arg, Batch, Buffer, Device, Event, Kernel, PinnedVec, Stream, View};
+
+/// A seeded xorshift generator.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        (self.0 >> 16) as usize % bound
+    }
+}
+
+#[test]
+fn every_type_can_be_shared_by_threads() {
+    fn shareable<T: Send + Sync>() {}
+    shareable::<(Device, Stream, Event, Kernel, Buffer<u64>, PinnedVec<u64>, View<u64>, Batch<u64>, Arg)>();
+}

@@ -1,0 +1,132 @@
+//! Work on many streams gives what it would give on one, and waits for no more than it must.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use papilio_hal::faults::{Faults, Operation};
+use papilio_hal::{Format, Piece, Result};
+
+use crate::Random;
+use crate::lazy::{self, launch_copy};
+
+const LEN: usize = 256;
+
+/// Runs a random program on three streams, beside a model that does each step at once.
+fn run_program(seed: u64) -> Result<()> {
+    let (random, bytes, (device, _)) = (&mut Random(seed), Format::<u8>::plain(), lazy::open("", None));
+    let mut streams = [device.stream()?, device.stream()?, device.stream()?];
+    let mut buffers = streams.iter().map(|stream| stream.zeroed(&bytes, LEN)).collect::<Result<Vec<_>>>()?;
+    let (mut pinned, mut pinned_model, mut models) = (device.pinned(&bytes, LEN)?, [0; LEN], [[0; LEN]; 3]);
+    // Some programs seldom look, and touch little at a time, so that histories grow long.
+    let (looks, longest) = [(1, 16), (40, 1), (10, 4)][seed as usize % 3];
+    for step in 0..1500 {
+        let (lane, this) = (random.below(3), random.below(3));
+        let (stream, that) = (&streams[lane], (this + 1 + random.below(2)) % 3);
+        let (run, runs, stride) = (1 + random.below(longest), 1 + random.below(4), [16, 32][random.below(2)]);
+        let (start, len) = (random.below(LEN / 2), run * runs);
+        let (here, there) = (random.below(LEN - len), random.below(LEN - len));
+        let (view, piece) = (buffers[this].slice(here..here + len)?, Piece::strided(start, run, runs, stride));
+        let piece_indices = (0..len).map(|index| (here + index, start + index / run * stride + index % run));
+        let rare = random.below(looks) == 0;
+        match random.below(12) {
+            0..4 => {
+                let source = buffers[that].slice(there..there + len)?;
+                if step % 2 == 0 {
+                    stream.copy(source, view)?
+                } else {
+                    launch_copy(stream, source, view)?
+                }
+                let source = models[that];
+                models[this][here..here + len].copy_from_slice(&source[there..there + len]);
+            }
+            4 => {
+                stream.write_pinned(&pinned, piece, view)?;
+                piece_indices.for_each(|(device, host)| models[this][device] = pinned_model[host]);
+            }
+            5 => {
+                stream.read_pinned(view, &mut pinned, piece)?;
+                piece_indices.for_each(|(device, host)| pinned_model[host] = models[this][device]);
+            }
+            6 if rare => {
+                models[this][here..here + len].fill_with(|| random.below(256) as u8);
+                stream.write(&models[this][here..here + len], view)?;
+            }
+            7 if rare => assert_eq!(stream.download(view)?, models[this][here..here + len], "seed {seed}, step {step}"),
+            8 if rare => assert_eq!(pinned.as_slice()?, pinned_model, "seed {seed}, step {step}"),
+            9 if rare => {
+                pinned_model.fill_with(|| random.below(256) as u8);
+                pinned.as_mut_slice()?.copy_from_slice(&pinned_model);
+            }
+            10 if rare => {
+                (buffers[this], models[this]) = (stream.zeroed(&bytes, LEN)?, [0; LEN]);
+                if step % 4 == 0 {
+                    device.trim();
+                }
+            }
+            11 if rare => streams[lane] = device.stream()?,
+            _ => {}
+        }
+    }
+    for (buffer, model) in buffers.iter().zip(models) {
+        assert_eq!(streams[0].download(buffer)?, model, "seed {seed}");
+    }
+    Ok(())
+}
+
+#[test]
+fn random_programs_match_a_sequential_model() -> Result<()> {
+    (1..=60).try_for_each(|seed: u64| run_program(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+}
+
+#[test]
+fn one_stream_needs_no_events_and_no_new_memory() -> Result<()> {
+    let (device, faults) = Faults::wrap(&lazy::open("", None).0);
+    let (stream, _idle, bytes) = (device.stream()?, device.stream()?, Format::<u8>::plain());
+    let buffer = stream.zeroed(&bytes, LEN)?;
+    for _ in 0..100 {
+        launch_copy(&stream, buffer.view(), stream.zeroed(&bytes, LEN)?.view())?;
+    }
+    let counts = [Operation::Wait, Operation::Compile, Operation::Launch].map(|kind| faults.count(kind));
+    assert_eq!((counts, faults.live_allocations()), ([0, 1, 100], 2));
+    Ok(())
+}
+
+#[test]
+fn readers_and_separate_ranges_do_not_wait_for_each_other() -> Result<()> {
+    let (device, faults) = Faults::wrap(&lazy::open("", None).0);
+    let streams = [device.stream()?, device.stream()?];
+    let buffer = streams[0].zeroed(&Format::<u8>::plain(), 3)?;
+    streams[0].synchronize()?;
+    for turn in 0..10 {
+        launch_copy(&streams[turn % 2], buffer.slice(2..)?, buffer.slice(turn % 2..=turn % 2)?)?;
+    }
+    assert_eq!(faults.count(Operation::Wait), 1);
+    Ok(())
+}
+
+/// A wait for more than the transfer that it needs would serialise a pipeline.
+#[test]
+fn a_wait_ends_at_the_transfer_that_it_needs() -> Result<()> {
+    let ((device, lazy), bytes) = (lazy::open("", None), Format::<u8>::plain());
+    let (up, down, mut matrix) = (device.stream()?, device.stream()?, device.pinned(&bytes, LEN)?);
+    let slots = (0..4).map(|_| up.zeroed(&bytes, LEN / 4)).collect::<Result<Vec<_>>>()?;
+    up.synchronize()?;
+    let (before, strip) = (lazy.steps.load(Relaxed), |number| Piece::strided(4 * number, 4, LEN / 16, 16));
+    for (number, slot) in slots.iter().enumerate() {
+        up.write_pinned(&matrix, strip(number), slot)?;
+    }
+    down.read_pinned(&slots[0], &mut matrix, strip(0))?.synchronize()?;
+    assert_eq!(lazy.steps.load(Relaxed) - before, 2);
+    Ok(())
+}
+
+#[test]
+fn sizes_that_never_return_do_not_pile_up() -> Result<()> {
+    let (device, _) = lazy::open("", None);
+    let stream = device.stream()?;
+    for extra in 0..100 {
+        // SAFETY: it is never read.
+        unsafe { stream.uninit(&Format::<u8>::plain(), (40 << 20) + extra)? };
+    }
+    assert!(device.memory().peak < 81 << 20, "{:?}", device.memory());
+    Ok(())
+}
