@@ -36,6 +36,8 @@ enum Command {
     Ntt(commands::ntt::Options),
     /// Low-degree extension of one or more columns
     Lde(commands::lde::Options),
+    /// Arithmetic on vectors: element-wise, scans, inversion and evaluation
+    Vec(commands::vec::Options),
     /// Check that a device gives exact results
     Selftest(commands::selftest::Options),
     /// Time kernels on a device and verify their output
@@ -52,6 +54,7 @@ fn run() -> Result {
         Command::Devices(options) => options.run(&global),
         Command::Ntt(options) => options.run(&global),
         Command::Lde(options) => options.run(&global),
+        Command::Vec(options) => options.run(&global),
         Command::Selftest(options) => options.run(&global),
         Command::Bench(options) => options.run(&global),
     }

@@ -25,10 +25,12 @@ mod runner;
 mod suite;
 #[doc(hidden)]
 pub mod support;
+#[doc(hidden)]
+pub mod vec;
 
 pub use outcome::{Explain, Failure, Outcome, expect_equal, expect_error};
 pub use report::{Finished, Report};
 pub use suite::{Context, Depth, Suite};
 
 /// Each part of the library adds its checks, named `part/topic/case`.
-const PARTS: &[fn(&mut Suite)] = &[hal::add_checks, ntt::add_checks];
+const PARTS: &[fn(&mut Suite)] = &[hal::add_checks, ntt::add_checks, vec::add_checks];

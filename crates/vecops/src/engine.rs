@@ -176,3 +176,23 @@ pub fn expect_same_or_apart(input: RawBatch<'_>, output: RawBatch<'_>) -> Result
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use papilio_field::fields;
+
+    use crate::{Expr, VecOps, column};
+
+    #[test]
+    fn other_values_buffers_and_rotations_compile_nothing() -> papilio_hal::Result<()> {
+        let (device, field) = (papilio_backend_cpu::open(), fields::babybear());
+        let (stream, ops) = (device.stream()?, VecOps::new(&field, &device));
+        for (length, beta, gamma, by) in [(5, 2, 3, 1), (900, 7, 7, -4), (1, 0, 1, 0)] {
+            let values = stream.zeroed(&field, length)?;
+            let x = column(&values);
+            ops.compute(&stream, x * beta + x.rotated(by) * gamma + Expr::powers(beta, gamma))?;
+        }
+        assert_eq!(ops.engine.kernels.lock().len(), 1);
+        Ok(())
+    }
+}

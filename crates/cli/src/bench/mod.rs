@@ -2,6 +2,7 @@
 
 mod timing;
 mod transform;
+mod vec;
 
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use crate::session::{GlobalOptions, Session};
 use crate::{Failure, Result, json};
 
 /// The kinds of case, in the order in which their standard cases run.
-const FAMILIES: &[Family] = &[transform::NTT, transform::LDE];
+const FAMILIES: &[Family] = &[transform::NTT, transform::LDE, vec::VEC];
 
 /// The cases whose names begin alike.
 struct Family {

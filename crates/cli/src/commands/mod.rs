@@ -5,3 +5,4 @@ pub mod lde;
 pub mod ntt;
 pub mod selftest;
 mod shape;
+pub mod vec;

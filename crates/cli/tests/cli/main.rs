@@ -3,6 +3,7 @@
 mod files;
 mod machine;
 mod transforms;
+mod vectors;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};

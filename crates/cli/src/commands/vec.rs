@@ -1,0 +1,60 @@
+//! `papilio vec`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use papilio::vec::{Operation, VecOps};
+
+use crate::session::{GlobalOptions, Session};
+use crate::values::{ValueOptions, scalar};
+use crate::{Failure, Result};
+
+#[derive(Args)]
+pub struct Options {
+    /// What to compute
+    #[arg(value_parser = operation_names().try_map(|name| name.parse::<Operation>()))]
+    operation: Operation,
+    /// The input file, or - for standard input
+    #[arg(value_name = "IN")]
+    first: PathBuf,
+    /// The second input of add, sub, mul, add-scaled, sub-scaled and dot
+    #[arg(value_name = "IN2")]
+    second: Option<PathBuf>,
+    /// The scalar, ratio or point; an extension element is its coefficients, such as 1,2
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    scalar: Option<String>,
+    #[command(flatten)]
+    values: ValueOptions,
+}
+
+fn operation_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(Operation::ALL.iter().map(|operation| operation.name()))
+}
+
+impl Options {
+    pub fn run(&self, global: &GlobalOptions) -> Result {
+        let (operation, field) = (self.operation, self.values.field()?);
+        let paths: Vec<&Path> = [Some(&*self.first), self.second.as_deref()].into_iter().flatten().collect();
+        let scalar = scalar(&field, "--scalar", self.scalar.as_deref())?;
+        if scalar.is_some() != operation.takes_scalar() {
+            let verb = if scalar.is_some() { "takes no" } else { "needs" };
+            return Err(Failure::usage(format!("{operation} {verb} --scalar")));
+        }
+        operation.check_arguments(paths.len(), scalar.is_some()).map_err(Failure::usage)?;
+        if paths == [Path::new("-"); 2] {
+            return Err(Failure::usage("only one input can be standard input"));
+        }
+
+        let session = Session::start(global)?;
+        let stream = &session.stream;
+        let upload = |path: &&Path| Ok(stream.upload(&field, &self.values.read(&session, &field, path)?)?);
+        let inputs = paths.iter().map(upload).collect::<Result<Vec<_>>>()?;
+        session.progress.step("computing");
+        let views: Vec<_> = inputs.iter().map(Into::into).collect();
+        let output = VecOps::new(&field, &session.device).run(stream, operation, &views, scalar.as_ref())?;
+        let output = stream.download(&output)?;
+        session.note_peak_memory();
+        self.values.write(&session, &field, &output)
+    }
+}

@@ -1,0 +1,101 @@
+//! Bad calls get their typed error, and change nothing.
+
+use papilio::ErrorKind::{InvalidArgument, InvalidLength, InvalidValue, OutOfRange, Overlap, WrongDevice, WrongField};
+use papilio::vec::{Expr, Operation, Scan, VecOps, column};
+use papilio::{Format, Scalar, devices};
+
+use super::field_of;
+use crate::{Context, Explain, Outcome, Suite, expect_equal, expect_error};
+
+pub(super) fn add_checks(suite: &mut Suite) {
+    suite.add("vec/errors/operations", operations);
+    suite.add("vec/errors/moves", moves);
+    suite.add("vec/errors/expressions", expressions);
+}
+
+fn operations(context: &mut Context) -> Outcome {
+    let Context { device, stream, rng, .. } = context;
+    let (field, elsewhere) = (field_of("goldilocks"), devices::cpu().stream()?);
+    let (ops, data) = (VecOps::new(&field, device), rng.elements(&field, 64));
+    let buffer = stream.upload(&field, &data)?;
+    let (other_form, other_device) = (stream.zeroed(&field.montgomery(), 9)?, elsewhere.zeroed(&field, 9)?);
+    let (input, one, too_large) = (buffer.slice(..9)?, Scalar::one(), field.characteristic());
+    for &operation in Operation::ALL {
+        let (count, length) = (operation.input_count(), operation.output_length(9));
+        let (output, scalar) = (buffer.slice(32..32 + length)?, operation.takes_scalar().then_some(&one));
+        let run =
+            |last, scalar, output| ops.run_into(stream, operation, &[input.into(), last][2 - count..], scalar, output);
+        let inputs = [input.into(); 3];
+        let mut calls = vec![
+            (run(input.into(), scalar, buffer.slice(32..34 + length)?), InvalidLength),
+            (run(input.into(), scalar, buffer.slice(1..1 + length)?), Overlap),
+            (run((&other_form).into(), scalar, output), WrongField),
+            (run((&other_device).into(), scalar, output), WrongDevice),
+            (run(input.into(), scalar.xor(Some(&one)), output), InvalidArgument),
+            (ops.run_into(stream, operation, &inputs, scalar, output), InvalidArgument),
+            (ops.run_into(stream, operation, &[], scalar, output), InvalidArgument),
+            (ops.run_into(&elsewhere, operation, &inputs[..count], scalar, output), WrongDevice),
+            (run(input.columns(3)?, scalar, output), InvalidLength),
+        ];
+        calls.extend(scalar.map(|_| (run(input.into(), Some(&too_large), output), InvalidValue)));
+        if count == 2 {
+            calls.push((run(buffer.slice(..8)?.into(), scalar, output), InvalidLength));
+        }
+        for (number, (result, kind)) in calls.into_iter().enumerate() {
+            expect_error(result, kind).explain(|| format!("call {number} of {operation}"))?;
+        }
+    }
+    let scan = |carry| ops.scan(stream, &Scan::PrefixSum, input, Some(carry), input);
+    expect_error(scan(buffer.slice(20..22)?), InvalidLength)?;
+    expect_error(scan(buffer.slice(3..4)?), Overlap)?;
+    expect_error(ops.inverse(stream, input.columns(3)?, input.rows(3)?), Overlap)?;
+    expect_error("fold".parse::<Operation>(), InvalidArgument)?;
+    expect_equal(&stream.download(&buffer)?, &data)
+}
+
+fn moves(context: &mut Context) -> Outcome {
+    let Context { device, stream, rng, .. } = context;
+    let field = field_of("goldilocks");
+    let (ops, data) = (VecOps::new(&field, device), rng.elements(&field, 24));
+    let (buffer, other_field) = (stream.upload(&field, &data)?, stream.zeroed(&field_of("bn254"), 8)?);
+    let (first, shifted, apart) = (buffer.slice(..8)?, buffer.slice(1..9)?, buffer.slice(16..)?);
+
+    expect_error(ops.bit_reverse(stream, &buffer, &buffer), InvalidLength)?;
+    expect_error(ops.bit_reverse(stream, first, shifted), Overlap)?;
+    expect_error(ops.transpose(stream, first.rows(2)?, apart.columns(4)?), InvalidLength)?;
+    expect_error(ops.transpose(stream, first.rows(2)?, shifted.columns(2)?), Overlap)?;
+    expect_error(ops.rotate(stream, first, 1, shifted), Overlap)?;
+    expect_error(ops.convert(stream, &other_field, apart), WrongField)?;
+    expect_error(ops.convert(stream, first, &other_field), WrongField)?;
+    for (last, output, kind) in [
+        (8, apart, OutOfRange),
+        (u32::MAX, first, OutOfRange),
+        (7, shifted, Overlap),
+        (7, buffer.slice(9..)?, InvalidLength),
+    ] {
+        let indices = stream.upload(&Format::plain(), &[0, 1, 2, 3, 4, 5, 6, last])?;
+        expect_error(ops.gather(stream, first, &indices, output), kind)?;
+    }
+    expect_equal(&stream.download(&buffer)?, &data)
+}
+
+fn expressions(context: &mut Context) -> Outcome {
+    let Context { device, stream, rng, .. } = context;
+    let field = field_of("goldilocks");
+    let (ops, data) = (VecOps::new(&field, device), rng.elements(&field, 2 * Expr::MAX_COLUMNS + 2));
+    let buffer = stream.upload(&field, &data)?;
+    let output = buffer.slice(..2)?;
+    let x = column(output);
+
+    let deep = (0..100_000).fold(Expr::from(x), |expr, _| expr * x);
+    let shared = (0..1000).fold(Expr::from(x), |expr, _| &expr * &expr);
+    let broad: Expr<'_> = (0..Expr::MAX_OPERATIONS as u64 / 2 + 1).map(|k| x * k).sum();
+    let columns = (0..=Expr::MAX_COLUMNS).map(|index| buffer.slice(2 * index..2 * index + 2));
+    for too_large in [deep, shared, broad, columns.collect::<Result<Vec<_>, _>>()?.into_iter().sum()] {
+        expect_error(ops.assign(stream, too_large, output), InvalidArgument)?;
+    }
+    expect_error(ops.assign(stream, x.rotated(1) + x, output), Overlap)?;
+    expect_error(ops.assign(stream, x * Scalar::from_coefficients([1, 2]), output), InvalidValue)?;
+    expect_error(ops.compute(stream, Expr::powers(1, 2)), InvalidArgument)?;
+    expect_equal(&stream.download(&buffer)?, &data)
+}

@@ -1,0 +1,50 @@
+//! The checks of vector operations and expressions.
+//!
+//! A device that compiles source builds a kernel for each field and expression, at about a second
+//! each. Below full depth it therefore gets every operation in one field, and a few in the others.
+
+mod batches;
+mod errors;
+mod expressions;
+mod lengths;
+mod memory;
+mod moves;
+mod naive;
+mod workload;
+
+use papilio::vec::Operation;
+use papilio::{Field, fields};
+pub use workload::{Work, Workload};
+
+use crate::{Depth, Suite};
+
+pub(crate) fn add_checks(suite: &mut Suite) {
+    lengths::add_checks(suite);
+    batches::add_checks(suite);
+    expressions::add_checks(suite);
+    moves::add_checks(suite);
+    errors::add_checks(suite);
+    memory::add_checks(suite);
+    workload::add_checks(suite);
+}
+
+/// The operations that take a batch of columns.
+const COLUMN_OPERATIONS: &[Operation] = Operation::ALL.split_at(9).1;
+
+/// Whether compiling is free, or worth its time.
+fn compiles_freely(suite: &Suite) -> bool {
+    suite.depth() == Depth::Full || suite.depth() == Depth::Quick && suite.device().capabilities().native
+}
+
+/// A name that `fields::by_name` knows, with `+montgomery` after it for that form.
+fn field_of(name: &str) -> Field<u8> {
+    let plain = name.trim_end_matches("+montgomery");
+    let field = fields::by_name(plain).expect("the suite names only known fields");
+    if plain == name { field } else { field.montgomery() }
+}
+
+/// Goldilocks, and where compiling allows, a field of each other element size and an extension.
+fn fields_by_size(suite: &Suite) -> &'static [&'static str] {
+    let names = &["goldilocks", "babybear", "bn254+montgomery", "koalabear-quartic+montgomery"];
+    if compiles_freely(suite) { names } else { &names[..1] }
+}

@@ -1,0 +1,4 @@
+//! Comparisons with other people's results. The conformance crate has those with big integers.
+
+mod ethereum;
+mod plonky3;
