@@ -4,6 +4,9 @@ use papilio::FieldSpec;
 
 use super::number::{Converter, Problem};
 
+/// These would pass for comments, and the rest of their row would be lost.
+const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
 /// The raw form of the values in `file`, or a message that begins with `line N`.
 pub fn read(file: &[u8], field: &FieldSpec) -> Result<Vec<u8>, String> {
     // This follows a byte-order mark to UTF-16. Bytes that are not text matter only in a value.
@@ -44,7 +47,7 @@ impl<'a> Reader<'a> {
         while let Some(next) = self.rest().chars().next() {
             match next {
                 '#' => {
-                    self.at += self.rest().find(is_line_end).unwrap_or(self.rest().len());
+                    self.skip_comment()?;
                     continue;
                 }
                 '[' => self.open_brackets.push(self.at),
@@ -67,6 +70,15 @@ impl<'a> Reader<'a> {
 
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
+    }
+
+    fn skip_comment(&mut self) -> Result<(), String> {
+        let rest = self.rest();
+        if let Some(error) = SPREADSHEET_ERRORS.iter().find(|error| rest.starts_with(**error)) {
+            return Err(format!("{error} is a spreadsheet's error in place of a value"));
+        }
+        self.at += rest.find(is_line_end).unwrap_or(rest.len());
+        Ok(())
     }
 
     fn read_value(&mut self, first: char) -> Result<(), String> {

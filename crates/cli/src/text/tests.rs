@@ -80,6 +80,7 @@ fn anything_else_is_refused_with_its_line_and_cause() {
         ("\n[1,\n2", 2, "never closed"),
         ("1\n2]", 2, "closes no"),
         ("[1, 2]\n3", 2, "outside"),
+        ("1,2\n#N/A,4", 2, "spreadsheet"),
         ("1,,2", 1, "missing"),
         ("5\n1,000,000", 2, "thousands"),
         ("12\u{202f}345", 1, "thousands"),
