@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use clap::Args;
 use papilio::devices::{self, Choice};
-use papilio::{Device, Stream};
+use papilio::{Device, Job, Pool, Stream};
 
 use crate::Result;
 use crate::progress::Progress;
@@ -39,6 +39,24 @@ impl Session {
         let session = Self { stream: device.stream()?, device, progress: Progress::new(), verbose: options.verbose };
         session.note(format_args!("device: {}\nchosen: {reason}", session.device));
         Ok(session)
+    }
+
+    pub fn pool(&self) -> Result<Pool> {
+        Ok(Pool::new([self.device.clone()])?)
+    }
+
+    /// Streams a job through the device, within the memory limit and behind a progress bar.
+    pub fn run<'a>(&'a self, label: &'a str, mut job: Job<'a>) -> Result {
+        const STEPS: usize = 1000;
+        self.progress.step(label);
+        // A command that fails has no more use for its input.
+        job.without_undo().on_progress(move |done| self.progress.bar(label, (done * STEPS as f64) as usize, STEPS));
+        let report = self.pool()?.run(job);
+        self.progress.clear();
+        report.result()?;
+        report.plans().iter().for_each(|plan| self.note(format_args!("plan: {plan}")));
+        self.note_peak_memory();
+        Ok(())
     }
 
     /// Tells standard error, under `--verbose`.

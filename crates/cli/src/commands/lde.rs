@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use papilio::{Basis, Lde, Scalar};
+use papilio::{Basis, Job, Lde, Scalar};
 
 use super::shape::Shape;
 use crate::Result;
@@ -43,7 +43,6 @@ impl Options {
         let session = Session::start(global)?;
         let input = self.values.read(&session, &field, &self.input)?;
 
-        session.progress.step("preparing kernels");
         let lde = Lde::builder(&field, self.shape.log_length(&field, &input)?)
             .blowup(self.blowup)
             .input(match self.from {
@@ -54,15 +53,11 @@ impl Options {
             .layout(self.shape.layout())
             .input_order(self.shape.input_order())
             .output_order(self.shape.output_order())
-            .build(&session.device)?;
-        session.note(format_args!("plan: {}", lde.describe()));
+            .layout(self.shape.layout());
 
-        session.progress.step("extending");
-        let buffer = session.stream.upload(&field, &input)?;
-        drop(input);
-        let extended = lde.run(&session.stream, self.shape.batch(&buffer)?)?;
-        let output = session.stream.download(&extended)?;
-        session.note_peak_memory();
+        let (mut output, mut job) = (Vec::new(), Job::new());
+        job.lde(&lde, &input, &mut output)?;
+        session.run("extending", job)?;
         self.values.write(&session, &field, &output)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use papilio::{Direction, Ntt};
+use papilio::{Direction, Job, Ntt};
 
 use super::shape::Shape;
 use crate::Result;
@@ -36,9 +36,10 @@ impl Options {
         let shift = scalar(&field, "--shift", self.shift.as_deref())?;
         let root = scalar(&field, "--omega", self.omega.as_deref())?;
         let session = Session::start(global)?;
-        let input = self.values.read(&session, &field, &self.input)?;
+        let mut values = self.values.read(&session, &field, &self.input)?;
 
-        let mut builder = Ntt::builder(&field, self.shape.log_length(&field, &input)?)
+        let mut builder = Ntt::builder(&field, self.shape.log_length(&field, &values)?)
+            .layout(self.shape.layout())
             .direction(if self.inverse { Direction::Inverse } else { Direction::Forward })
             .layout(self.shape.layout())
             .input_order(self.shape.input_order())
@@ -49,16 +50,10 @@ impl Options {
         if let Some(root) = root {
             builder = builder.root(root);
         }
-        session.progress.step("preparing kernels");
-        let ntt = builder.build(&session.device)?;
-        session.note(format_args!("plan: {}", ntt.describe()));
 
-        session.progress.step("transforming");
-        let buffer = session.stream.upload(&field, &input)?;
-        drop(input);
-        ntt.run_in_place(&session.stream, self.shape.batch(&buffer)?)?;
-        let output = session.stream.download(&buffer)?;
-        session.note_peak_memory();
-        self.values.write(&session, &field, &output)
+        let mut job = Job::new();
+        job.ntt(&builder, &mut values)?;
+        session.run("transforming", job)?;
+        self.values.write(&session, &field, &values)
     }
 }

@@ -75,10 +75,10 @@ impl Shape {
         Err(Failure::new(cause))
     }
 
-    pub fn batch<'a>(&self, buffer: &'a Buffer<u8>) -> Result<Batch<'a, u8>> {
-        Ok(match self.layout {
-            LayoutName::ColumnMajor => buffer.columns(self.columns)?,
-            LayoutName::RowMajor => buffer.rows(self.columns)?,
-        })
+    pub fn layout(&self) -> Layout {
+        match self.layout {
+            LayoutName::ColumnMajor => Layout::ColumnMajor,
+            LayoutName::RowMajor => Layout::RowMajor,
+        }
     }
 }

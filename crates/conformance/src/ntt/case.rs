@@ -3,7 +3,7 @@
 use std::fmt;
 
 use num_bigint::BigUint;
-use papilio::{Basis, Batch, Buffer, Device, Direction, Field, Layout, Lde, Ntt, Order, Result, Scalar, Stream};
+use papilio::{Basis, Batch, Buffer, Device, Direction, Field, Layout, Lde, LdeBuilder, Ntt, NttBuilder, Order, Result, Scalar, Stream};
 
 /// What is computed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -142,6 +142,14 @@ impl Case {
 
     /// Asks the library for this transform.
     pub fn plan(&self, device: &Device) -> Result<Plan> {
+        match self.builder() {
+            Builder::Ntt(builder) => builder.build(device).map(Plan::Ntt),
+            Builder::Lde(builder) => builder.build(device).map(Plan::Lde),
+        }
+    }
+
+    /// Its options, as the library takes them.
+    pub fn builder(&self) -> Builder {
         let scalar = |value: &BigUint| Scalar::from_biguint(value.clone());
         let direction = match self.operation {
             Operation::Forward => Direction::Forward,
@@ -157,7 +165,7 @@ impl Case {
                     Shift::None => builder,
                     _ => builder.shift(scalar(&self.shift_value())),
                 };
-                return builder.build(device).map(Plan::Lde);
+                return Builder::Lde(builder);
             }
         };
         let mut builder = Ntt::builder(&self.field, self.log_n)
@@ -173,7 +181,7 @@ impl Case {
             Shift::By(shift) => builder.shift(scalar(shift)),
             &Shift::Coset(index, log_count) => builder.coset(index, log_count),
         };
-        builder.build(device).map(Plan::Ntt)
+        Builder::Ntt(builder)
     }
 }
 
@@ -187,6 +195,13 @@ impl fmt::Display for Case {
              {layout:?}, {placement:?}, shift {shift:?}, root {root:?}"
         )
     }
+}
+
+/// Either kind of builder.
+#[allow(missing_docs)]
+pub enum Builder {
+    Ntt(NttBuilder<u8>),
+    Lde(LdeBuilder<u8>),
 }
 
 /// Either kind of plan.

@@ -14,7 +14,7 @@ mod memory;
 mod naive;
 mod options;
 
-pub use case::{Case, Operation, Placement, Plan, Shift};
+pub use case::{Builder, Case, Operation, Placement, Plan, Shift};
 pub use large::Prepared;
 use papilio::{Field, Order};
 
@@ -37,7 +37,7 @@ fn takes_everything(suite: &Suite) -> bool {
 /// One field for each kind of arithmetic that has tuned kernels.
 const FAMILIES: [&str; 3] = ["goldilocks", "babybear", "bn254"];
 
-fn named(name: &str) -> Field<u8> {
+pub(crate) fn named(name: &str) -> Field<u8> {
     papilio::fields::by_name(name).expect("the suite names only known fields")
 }
 
