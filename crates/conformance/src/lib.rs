@@ -16,6 +16,8 @@
 pub mod data;
 #[doc(hidden)]
 pub mod hal;
+#[doc(hidden)]
+pub mod host;
 mod modular;
 #[doc(hidden)]
 pub mod ntt;
@@ -33,4 +35,4 @@ pub use report::{Finished, Report};
 pub use suite::{Context, Depth, Suite};
 
 /// Each part of the library adds its checks, named `part/topic/case`.
-const PARTS: &[fn(&mut Suite)] = &[hal::add_checks, ntt::add_checks, vec::add_checks];
+const PARTS: &[fn(&mut Suite)] = &[hal::add_checks, ntt::add_checks, vec::add_checks, host::add_checks];

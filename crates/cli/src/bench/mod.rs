@@ -1,5 +1,6 @@
 //! `papilio bench`
 
+mod host;
 mod timing;
 mod transform;
 mod vec;
@@ -15,7 +16,7 @@ use crate::session::{GlobalOptions, Session};
 use crate::{Failure, Result, json};
 
 /// The kinds of case, in the order in which their standard cases run.
-const FAMILIES: &[Family] = &[transform::NTT, transform::LDE, vec::VEC];
+const FAMILIES: &[Family] = &[transform::NTT, transform::LDE, vec::VEC, host::HOST];
 
 /// The cases whose names begin alike.
 struct Family {

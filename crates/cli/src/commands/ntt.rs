@@ -39,7 +39,6 @@ impl Options {
         let mut values = self.values.read(&session, &field, &self.input)?;
 
         let mut builder = Ntt::builder(&field, self.shape.log_length(&field, &values)?)
-            .layout(self.shape.layout())
             .direction(if self.inverse { Direction::Inverse } else { Direction::Forward })
             .layout(self.shape.layout())
             .input_order(self.shape.input_order())

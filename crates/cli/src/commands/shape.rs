@@ -1,7 +1,7 @@
 //! How the elements of a file make up columns.
 
 use clap::{Args, ValueEnum};
-use papilio::{Batch, Buffer, FieldSpec, Layout, Order};
+use papilio::{FieldSpec, Layout, Order};
 
 use crate::{Failure, Result};
 
@@ -73,12 +73,5 @@ impl Shape {
             _ => format!("the input's {len} elements do not divide into {columns} columns"),
         };
         Err(Failure::new(cause))
-    }
-
-    pub fn layout(&self) -> Layout {
-        match self.layout {
-            LayoutName::ColumnMajor => Layout::ColumnMajor,
-            LayoutName::RowMajor => Layout::RowMajor,
-        }
     }
 }

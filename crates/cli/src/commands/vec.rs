@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use papilio::vec::{Operation, VecOps};
+use papilio::Job;
+use papilio::vec::Operation;
 
 use crate::session::{GlobalOptions, Session};
 use crate::values::{ValueOptions, scalar};
@@ -47,14 +48,11 @@ impl Options {
         }
 
         let session = Session::start(global)?;
-        let stream = &session.stream;
-        let upload = |path: &&Path| Ok(stream.upload(&field, &self.values.read(&session, &field, path)?)?);
-        let inputs = paths.iter().map(upload).collect::<Result<Vec<_>>>()?;
-        session.progress.step("computing");
-        let views: Vec<_> = inputs.iter().map(Into::into).collect();
-        let output = VecOps::new(&field, &session.device).run(stream, operation, &views, scalar.as_ref())?;
-        let output = stream.download(&output)?;
-        session.note_peak_memory();
+        let inputs = paths.iter().map(|path| self.values.read(&session, &field, path)).collect::<Result<Vec<_>>>()?;
+        let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
+        let (mut output, mut job) = (Vec::new(), Job::new());
+        job.vec(&field, operation, &inputs, scalar.as_ref(), &mut output)?;
+        session.run("computing", job)?;
         self.values.write(&session, &field, &output)
     }
 }

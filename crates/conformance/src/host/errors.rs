@@ -18,11 +18,11 @@ pub(super) fn add_checks(suite: &mut Suite) {
 fn arguments(context: &mut Context) -> Outcome {
     let (pool, field) = (Pool::new([context.device.clone()])?, fields::goldilocks());
     let (ntt, layout) = (Ntt::builder(&field, 2), BitLayout::new(64, 32)?);
-    let (input, mut kept) = ([1; 8], vec![5]);
+    let (input, mut kept, mut words) = ([1; 8], vec![5], Vec::new());
     expect_error(pool.ntt(&ntt, &mut [1; 6]), ErrorKind::InvalidLength)?;
     expect_error(pool.ntt(&ntt.clone().root(1), &mut [1; 4]), ErrorKind::InvalidRoot)?;
     expect_error(pool.ntt(&Ntt::builder(&field.erased(), 0), &mut [1; 9]), ErrorKind::InvalidLength)?;
-    expect_error(Job::new().ntt_into(&ntt, &input, &mut [0; 4][..]), ErrorKind::InvalidLength)?;
+    expect_error(Job::new().ntt_into(&ntt, &input, &mut kept[..]), ErrorKind::InvalidLength)?;
     expect_error(Job::new().lde(&Lde::builder(&field, 2).blowup(3), &input, &mut kept), ErrorKind::InvalidLength)?;
     let huge = Lde::builder(&fields::bls12_377(), 0).blowup(1 << 47);
     expect_error(pool.lde(&huge, &[[1, 0, 0, 0]]), ErrorKind::OutOfMemory)?;
@@ -30,8 +30,8 @@ fn arguments(context: &mut Context) -> Outcome {
     expect_error(pool.vec(&field, Operation::Add, &[&input, &input[1..]], None), ErrorKind::InvalidLength)?;
     let unreduced = Some(&u64::MAX.into());
     expect_error(pool.vec(&fields::babybear(), Operation::Evaluate, &[&[]], unreduced), ErrorKind::InvalidValue)?;
-    expect_error(Job::new().pack(&layout, &[0; 3], &mut Vec::new()), ErrorKind::InvalidLength)?;
-    expect_error(Job::new().unpack(&layout, &[0; 64], 33, &mut Vec::new()), ErrorKind::InvalidLength)?;
+    expect_error(Job::new().pack(&layout, &[0; 3], &mut words), ErrorKind::InvalidLength)?;
+    expect_error(Job::new().unpack(&layout, &[0; 64], 33, &mut words), ErrorKind::InvalidLength)?;
     expect_equal(&kept, &[5])
 }
 

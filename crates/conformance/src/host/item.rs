@@ -119,10 +119,11 @@ pub fn verify(items: &[Item], report: &Report) -> Outcome {
     items.iter().zip(report.outcomes()).try_for_each(|(item, outcome)| item.verify(outcome))
 }
 
-/// Runs the items, all of which must come out right.
-pub fn expect_done(pool: &Pool, items: &mut [Item]) -> Outcome<Report> {
+/// Runs the items, all of which must come out right at the first try, and returns their plans.
+pub fn expect_done(pool: &Pool, items: &mut [Item]) -> Outcome<Vec<String>> {
     let report = run(pool, items, |_| ())?;
     verify(items, &report)?;
     report.result()?;
-    Ok(report)
+    ensure!(report.device_failures().is_empty(), "a device failed: {:?}", report.device_failures());
+    Ok(report.plans().to_vec())
 }

@@ -65,8 +65,8 @@ fn transforms(context: &mut Context, name: &str, chosen: usize) -> Outcome {
         sizes.extend((chosen == usize::MAX).then_some((2 * column_bytes, false)));
         for (buffer_bytes, is_four_step) in sizes {
             let pool = Pool::new([cramped(&context.device, buffer_bytes).0])?;
-            let report = expect_done(&pool, &mut [Item::transform(&mut context.rng, case.clone())?])?;
-            let plan = &report.plans()[0];
+            let plans = expect_done(&pool, &mut [Item::transform(&mut context.rng, case.clone())?])?;
+            let plan = &plans[0];
             ensure!(plan.contains("pieces") && plan.contains("four-step") == is_four_step, "{case} ran as {plan}");
         }
     }
@@ -100,8 +100,8 @@ fn vectors(context: &mut Context, name: &str) -> Outcome {
             items.push(Item::vector(&mut context.rng, &field, operation, len)?);
         }
     }
-    let report = expect_done(&pool, &mut items)?;
-    ensure!(report.plans()[5].starts_with("7 pieces"), "it ran as {}", report.plans()[5]);
+    let plans = expect_done(&pool, &mut items)?;
+    ensure!(plans[5].starts_with("7 pieces"), "it ran as {}", plans[5]);
     Ok(())
 }
 
@@ -121,7 +121,8 @@ fn staged(context: &mut Context) -> Outcome {
     let by_rows = Case { layout: Layout::RowMajor, ..Case::new(&field, 11, 300) };
     let mut cases = vec![Case::new(&field, 11, 1100), by_rows];
     cases.extend((context.depth == Depth::Full).then(|| Case::new(&field, 25, 1)));
-    let mut items = cases.into_iter().map(|case| Item::transform(&mut context.rng, case)).collect::<Result<Vec<_>, _>>()?;
+    let mut items =
+        cases.into_iter().map(|case| Item::transform(&mut context.rng, case)).collect::<Result<Vec<_>, _>>()?;
     items.extend(Item::slicing(&mut context.rng, &BitLayout::new(32, 1 << 25)?, 5)?.into_iter().take(1));
     expect_done(&pool, &mut items).map(drop)
 }

@@ -3,7 +3,10 @@
 use std::fmt;
 
 use num_bigint::BigUint;
-use papilio::{Basis, Batch, Buffer, Device, Direction, Field, Layout, Lde, LdeBuilder, Ntt, NttBuilder, Order, Result, Scalar, Stream};
+use papilio::{
+    Basis, Batch, Buffer, Device, Direction, Field, Layout, Lde, LdeBuilder, Ntt, NttBuilder, Order, Result, Scalar,
+    Stream,
+};
 
 /// What is computed.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! Runs each part of the suite on each backend.
 
 mod drivers;
+mod converted;
 mod frame;
 mod interop_cuda;
 mod interop_opencl;
@@ -50,4 +51,4 @@ macro_rules! on_every_backend {
     )*};
 }
 
-on_every_backend!(hal, ntt);
+on_every_backend!(hal, ntt, host);
