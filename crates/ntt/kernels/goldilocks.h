@@ -2,8 +2,7 @@
 // 192 and every 64th root of unity is a power of two: a DFT of up to 64 points needs only shifts.
 //
 // A `word` is any u64. A `lazy` is a signed 96-bit integer, so that sums need no reduction until
-// the round ends. Products and shifts stay below 2^66 in size, and 32 of them below 2^71.
-// The carry chains are macros from src/narrow/goldilocks.rs.
+// the round ends. src/narrow/goldilocks.rs keeps their size within 2^93, and prints the carry chains.
 
 typedef u64 word;
 typedef struct { u32 low, middle, top; } lazy;
@@ -47,32 +46,45 @@ INLINE lazy lazy_product(word a, word b) {
     return lazy_from_parts((i64)p0 - p2 - p3, (i64)p1 + p2);
 }
 
-// x * 2^shift for a shift below 96 that is no multiple of 32.
-INLINE lazy lazy_shifted(lazy x, u32 shift) {
+// x * 2^shift, for a shift below 96 that is no multiple of 32, but negated from 32 on.
+// `fits` says that the plain product is small enough as it is.
+INLINE lazy lazy_shifted(lazy x, u32 shift, bool fits) {
     u32 bits = shift % 32;
     i64 d0 = x.low << bits, d1 = funnel_left(x.low, x.middle, bits), d2 = funnel_left(x.middle, x.top, bits);
     i64 d3 = (i32)x.top >> (32 - bits);
-    // The powers of B go 1, B, B - 1, -1, -B, 1 - B.
-    if (shift < 32) return lazy_from_parts(d0 - d2 - d3, d1 + d2);
-    if (shift < 64) return lazy_from_parts(-d1 - d2, d0 + d1 - d3);
-    return lazy_from_parts(d3 - d0 - d1, d0 - d2 - d3);
+    lazy unreduced = {(u32)d0, (u32)d1, (u32)d2};
+    // The powers of B go 1, B, B - 1, -1, -B, -B^2.
+    if (shift < 32) return fits ? unreduced : lazy_from_parts(d0 - d2 - d3, d1 + d2);
+    if (shift < 64) return lazy_from_parts(join_words(d2, d3) + d1, -d0 - d1);
+    return lazy_from_parts(d0 + d1, join_words(d2, d3) - d0);
 }
 
 // a, b = a + b * 2^exponent, a - b * 2^exponent
-INLINE void butterfly(lazy* a, lazy* b, u32 exponent) {
-    lazy turned = exponent % 96 == 0 ? *b : lazy_shifted(*b, exponent % 96);
+INLINE void butterfly(lazy* a, lazy* b, u32 exponent, bool fits) {
+    lazy turned = exponent % 96 == 0 ? *b : lazy_shifted(*b, exponent % 96, fits);
     lazy sum = lazy_sum(*a, turned), difference = lazy_difference(*a, turned);
-    *a = exponent < 96 ? sum : difference;
-    *b = exponent < 96 ? difference : sum;
+    bool negated = exponent >= 32 && exponent < 128;
+    *a = negated ? difference : sum;
+    *b = negated ? sum : difference;
 }
 
-// Adds 256 p. On a DFT's first input, which every output has once, it makes them all positive.
-INLINE void make_positive(lazy* x) {
-    lazy multiple = {0x100u, 0xffffff00u, 0xffu};
-    *x = lazy_sum(*x, multiple);
+// Adds the 2^30 p + 2^64 that `folded` expects. A DFT passes it from its first input to every output.
+INLINE void add_bias(lazy* x) {
+    lazy bias = {0x40000000u, 0xc0000000u, 0x40000000u};
+    *x = lazy_sum(*x, bias);
 }
 
-// For a value that is not negative and is below 2^95.
+// 2^32 - 1. NVIDIA's assembler splits a product by this constant into two instructions, so it is
+// put together from two masks that the assembler cannot see through.
+INLINE u32 all_ones(void) {
+    u32 below = 0, rest = 0xffffffffu;
+#if HAS_PTX
+    asm("mov.u32 %0, %%lanemask_lt; mov.u32 %1, %%lanemask_ge;" : "=r"(below), "=r"(rest));
+#endif
+    return below | rest;
+}
+
+// The reduced value of a biased x.
 INLINE word folded(lazy x) {
     u32 low, high;
     FOLD_CHAIN
@@ -81,8 +93,9 @@ INLINE word folded(lazy x) {
 
 INLINE word word_product(word a, word b) {
     lazy product = lazy_product(a, b);
-    make_positive(&product);
+    add_bias(&product);
     return folded(product);
 }
 
-INLINE word reduced(word x) { return x + (x >= 0xffffffff00000001ul ? 0xffffffffu : 0u); }
+// Every word that a round gives is already reduced.
+INLINE word reduced(word x) { return x; }

@@ -66,15 +66,26 @@ INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
     }
 }
 
+INLINE LOCAL word* first_cell(LOCAL word* tile, u32 step) {
+    u32 cell = thread_cell(step, THREAD_ID);
+#if HAS_PTX
+    // Seen as a sum, it would be merged with each register's constant and recomputed for every access.
+    asm("" : "+r"(cell));
+#endif
+    return tile + cell;
+}
+
 // A thread overwrites only the cells that it read itself, so one barrier is enough.
 INLINE void exchange(word* x, LOCAL word* tile, u32 step, bool within_warp) {
-    FOR_REGISTERS(i) tile[thread_cell(step - 1, THREAD_ID) + register_cell(step - 1, i)] = x[i];
+    LOCAL word* held = first_cell(tile, step - 1);
+    FOR_REGISTERS(i) held[register_cell(step - 1, i)] = x[i];
     if (within_warp) {
         WARP_BARRIER();
     } else {
         BARRIER();
     }
-    FOR_REGISTERS(i) x[i] = tile[thread_cell(step, THREAD_ID) + register_cell(step, i)];
+    LOCAL word* wanted = first_cell(tile, step);
+    FOR_REGISTERS(i) x[i] = wanted[register_cell(step, i)];
 }
 
 // The registers of a butterfly are adjacent. A round of less than full radix has several butterflies.

@@ -11,8 +11,8 @@ use crate::transform::Transform;
 const SOURCE: &str = include_str!("../../kernels/goldilocks.h");
 /// The order of 2 modulo p.
 const ORDER_OF_TWO: usize = 192;
-/// 2^64 modulo p.
-const WRAP: Word = Word::Constant(u32::MAX);
+/// log2 of the size that a DFT's outputs may reach.
+const LOG_LAZY_LIMIT: u32 = 93;
 
 pub(super) fn arithmetic(syntax: Syntax) -> String {
     let lazy = |name: &str| ["low", "middle", "top"].map(|part| format!("{name}.{part}")).to_vec();
@@ -22,7 +22,7 @@ pub(super) fn arithmetic(syntax: Syntax) -> String {
         ("SUM_CHAIN", sum(), [lazy("a"), lazy("b")].concat(), lazy("sum")),
         ("DIFFERENCE_CHAIN", difference(), [lazy("a"), lazy("b")].concat(), lazy("difference")),
         ("PRODUCT_CHAIN", product(), [word("a"), word("b")].concat(), names(&["p0", "p1", "p2", "p3"])),
-        ("FOLD_CHAIN", fold(), lazy("x"), names(&["low", "high"])),
+        ("FOLD_CHAIN", fold(), [lazy("x"), names(&["all_ones()"])].concat(), names(&["low", "high"])),
     ];
     let macros = chains.map(|(name, routine, inputs, outputs)| {
         let statements = routine.statements(syntax, &inputs, &outputs);
@@ -37,12 +37,19 @@ pub(super) fn dft(transform: &Transform, radix_bits: u32) -> String {
     let is_root = |&exponent: &usize| transform.field.pow(&Scalar::from(2), exponent as u64) == root;
     let root_exponent = (0..ORDER_OF_TWO).step_by(ORDER_OF_TWO >> radix_bits).find(is_root);
     let root_exponent = root_exponent.expect("the powers of 2 hold every 64th root of unity");
-    let mut text = "        make_positive(v);\n".to_owned();
-    for stage in 0..radix_bits {
-        let half = 1 << (radix_bits - 1 - stage);
+    let mut text = "        add_bias(v);\n".to_owned();
+    // Bounds on the sizes of the values, without the bias, which is never shifted.
+    let mut sizes: Vec<u128> = vec![1 << 65; 1 << radix_bits];
+    for stages_left in (0..radix_bits).rev() {
+        let half = 1 << stages_left;
         for first in (0..1 << radix_bits).filter(|index| index & half == 0) {
             let exponent = root_exponent * reverse_bits(first / (2 * half), radix_bits - 1) % ORDER_OF_TWO;
-            let _ = writeln!(text, "        butterfly(v + {first}, v + {}, {exponent});", first + half);
+            let (kept, turned, shift) = (sizes[first], sizes[first + half], exponent % (ORDER_OF_TWO / 2));
+            // Each later stage at most doubles the largest size.
+            let fits = shift < 32 && kept + (turned << shift) <= 1 << (LOG_LAZY_LIMIT - stages_left);
+            let size = kept + if fits || shift == 0 { turned << shift } else { (1 << 66) + (turned >> 2) };
+            (sizes[first], sizes[first + half]) = (size, size);
+            let _ = writeln!(text, "        butterfly(v + {first}, v + {}, {exponent}, {fits});", first + half);
         }
     }
     text
@@ -83,14 +90,18 @@ fn product() -> Routine {
     chain.finish(&[p0, p1, p2, p3])
 }
 
-/// Two words congruent to three. A sum that wraps is small, so adding 2^64 back cannot wrap again.
+/// `x - 2^64` modulo p, for x from 2^64 to 2^95. The fourth input is 2^32 - 1, that is 2^64 - p.
+///
+/// Folding the top word gives the wanted value plus 2^32 - 1. That wraps just when the value is p or
+/// more, and has then lost p. Otherwise the extra is taken off again.
 fn fold() -> Routine {
     let mut chain = Chain::default();
-    let [low, middle, top] = inputs::<3>(&mut chain);
-    let (sum, carry) = chain.multiply_add(top, WRAP, [low, middle], Carry::default());
-    let (wrapped, _) = chain.add(Word::ZERO, Word::ZERO, carry);
-    let (sum, _) = chain.multiply_add(wrapped, WRAP, sum, Carry::default());
-    chain.finish(&sum)
+    let [low, middle, top, all_ones] = inputs::<4>(&mut chain);
+    let (sum, wrapped) = chain.multiply_add(top, all_ones, [low, middle], Carry::default());
+    let (extra, _) = chain.add(Word::Constant(u32::MAX), Word::ZERO, wrapped);
+    let (low, borrow) = chain.sub(sum[0], extra, Borrow::default());
+    let (high, _) = chain.sub(sum[1], Word::ZERO, borrow);
+    chain.finish(&[low, high])
 }
 
 #[cfg(test)]
@@ -116,8 +127,8 @@ mod tests {
             prop_assert_eq!(value(&sum().evaluate(&words)), (a + b) % (1 << 96));
             prop_assert_eq!(value(&difference().evaluate(&words)), a.wrapping_sub(b) % (1 << 96));
             prop_assert_eq!(value(&product().evaluate(&words[..4])), value(&words[..2]) * value(&words[2..4]));
-            let positive = [words[0], words[1], words[2] >> 1];
-            prop_assert_eq!(value(&fold().evaluate(&positive)) % P, value(&positive) % P);
+            let biased = [words[0], words[1], (words[2] >> 1).max(1), u32::MAX];
+            prop_assert_eq!(value(&fold().evaluate(&biased)), (value(&biased[..3]) - (1 << 64)) % P);
         }
     }
 }
