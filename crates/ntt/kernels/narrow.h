@@ -42,28 +42,38 @@ INLINE bool is_present(Pass pass, u32 step, u32 i) {
     return !LAST_GROUP_IS_PARTIAL || instance_number(step, i) < pass.instances;
 }
 
-// Where a thread's first value of the same lane as value i is.
-INLINE u64 thread_offset(Pass pass, Side side, u32 step, u32 i) {
-    u32 distance = slot_distance(side.reversed, STAGES, thread_slot(step, THREAD_ID));
-    return instance_offset(side, side.reversed, pass.log_length, instance_at(pass, step, i)) + distance * side.slot_stride;
+// `slot_distance` in a form that every compiler evaluates when the arguments are constants.
+INLINE u32 constant_distance(u32 reversed, u32 bits, u32 slot) {
+    u32 distance = 0;
+    UNROLL for (u32 bit = 0; bit < 16; bit++) if (bit < bits) distance |= (slot >> bit & 1) << (bits - 1 - bit);
+    return reversed ? distance : slot;
 }
 
-INLINE u64 register_offset(Side side, u32 step, u32 i) {
-    return slot_distance(side.reversed, STAGES, register_slot(step, i)) * side.slot_stride;
+// Where a thread's values are. Within a lane, each is one addition from an earlier one.
+INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, Side side, u32 step) {
+    FOR_REGISTERS(i) {
+        u32 earlier = i & (i - 1);
+        if (i != 0 && register_lane(step, i - earlier) == 0) {
+            u32 distance = constant_distance(side.reversed, STAGES, register_slot(step, i - earlier));
+            places[i] = places[earlier] + distance * side.slot_stride;
+        } else {
+            u32 distance = slot_distance(side.reversed, STAGES, thread_slot(step, THREAD_ID) + register_slot(step, i));
+            u64 first = instance_offset(side, side.reversed, pass.log_length, instance_at(pass, step, i));
+            places[i] = data + (first + distance * side.slot_stride);
+        }
+    }
 }
 
 INLINE void load(word* x, GLOBAL const word* input, Pass pass) {
-    FOR_REGISTERS(i) {
-        GLOBAL const word* first = input + thread_offset(pass, pass.input, 0, i);
-        x[i] = is_present(pass, 0, i) ? first[register_offset(pass.input, 0, i)] : 0;
-    }
+    GLOBAL word* places[ELEMENTS];
+    locate(places, (GLOBAL word*)input, pass, pass.input, 0);
+    FOR_REGISTERS(i) x[i] = is_present(pass, 0, i) ? hinted(places[i]) : 0;
 }
 
 INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
-    FOR_REGISTERS(i) {
-        GLOBAL word* first = output + thread_offset(pass, pass.output, LAST_STEP, i);
-        if (is_present(pass, LAST_STEP, i)) first[register_offset(pass.output, LAST_STEP, i)] = IS_LAST ? reduced(x[i]) : x[i];
-    }
+    GLOBAL word* places[ELEMENTS];
+    locate(places, output, pass, pass.output, LAST_STEP);
+    FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) hinted_store(places[i], (IS_LAST ? reduced(x[i]) : x[i]));
 }
 
 INLINE LOCAL word* first_cell(LOCAL word* tile, u32 step) {
@@ -116,7 +126,7 @@ INLINE void shift_output(word* x, GLOBAL const u32x4* row, u32 radix_bits) {
     word factors[ELEMENTS + CHUNK_WORDS];
     read_row(factors, row, radix_bits);
     FOR_REGISTERS(i) {
-        u32 output = slot_distance(1, radix_bits, i % (1u << radix_bits));
+        u32 output = constant_distance(1, radix_bits, i % (1u << radix_bits));
         if (output != 0) x[i] = word_product(x[i], factors[output]);
     }
 }

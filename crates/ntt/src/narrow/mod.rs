@@ -22,6 +22,7 @@ use crate::transform::Transform;
 const RUN_BYTES: usize = 64;
 /// The registers of one compute unit.
 const REGISTER_FILE: usize = 1 << 16;
+const MAX_RESIDENT_GROUPS: usize = 8;
 
 pub(crate) struct Narrow {
     prime: Prime,
@@ -111,7 +112,7 @@ impl Narrow {
         let by_threads = self.max_group_size.max(1).ilog2() + self.register_bits();
         let by_memory = (self.local_bytes / self.word_bytes()).max(1).ilog2();
         // A tile of one thread needs no local memory.
-        (self.tuning().tile_bits + 1).min(by_threads).min(by_memory).max(self.register_bits())
+        (self.tuning().tile_bits + 2).min(by_threads).min(by_memory).max(self.register_bits())
     }
 
     fn max_stages(&self) -> u32 {
@@ -138,7 +139,7 @@ impl Narrow {
     }
 
     fn resident_groups(&self, size: TileSize) -> usize {
-        (REGISTER_FILE / self.tuning().registers / size.threads()).clamp(1, 4)
+        (REGISTER_FILE / self.tuning().registers / size.threads()).clamp(1, MAX_RESIDENT_GROUPS)
     }
 }
 
