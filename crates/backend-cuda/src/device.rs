@@ -84,6 +84,7 @@ pub(crate) fn features(target: u32) -> Capabilities {
     capabilities.inline_ptx = true;
     capabilities.shuffles = true;
     capabilities.matrix_units = target >= 80;
+    capabilities.prefetch_hints = target >= 75;
     capabilities.max_group_size = 1024;
     capabilities
 }

@@ -135,5 +135,6 @@ fn capabilities(device: ClDevice) -> opencl3::Result<Capabilities> {
     capabilities.inline_ptx = generation >= 5;
     capabilities.shuffles = generation >= 5;
     capabilities.matrix_units = generation >= 8;
+    capabilities.prefetch_hints = generation >= 8;
     Ok(capabilities)
 }

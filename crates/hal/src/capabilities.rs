@@ -26,4 +26,6 @@ pub struct Capabilities {
     pub shuffles: bool,
     /// Kernels may use PTX's 8-bit `mma.sync.m16n8k32`.
     pub matrix_units: bool,
+    /// Kernels may give PTX loads a prefetch size, as in `ld.global.L2::128B`.
+    pub prefetch_hints: bool,
 }

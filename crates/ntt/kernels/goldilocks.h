@@ -5,6 +5,8 @@
 // the round ends. src/narrow/goldilocks.rs keeps their size within 2^93, and prints the carry chains.
 
 typedef u64 word;
+#define WORD_PTX_TYPE "u64"
+#define WORD_PTX_CONSTRAINT "l"
 typedef struct { u32 low, middle, top; } lazy;
 
 INLINE u64 join_words(u32 low, u32 high) { return (u64)high << 32 | low; }

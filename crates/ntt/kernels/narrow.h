@@ -39,7 +39,8 @@ INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
 }
 
 INLINE bool is_present(Pass pass, u32 step, u32 i) {
-    return !LAST_GROUP_IS_PARTIAL || instance_number(step, i) < pass.instances;
+    return (!LAST_GROUP_IS_PARTIAL || instance_number(step, i) < pass.instances)
+        && (!HAS_PADDING_COLUMNS || instance_at(pass, step, i).column < pass.columns);
 }
 
 // `slot_distance` in a form that every compiler evaluates when the arguments are constants.
@@ -64,16 +65,27 @@ INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, Side side
     }
 }
 
+// Where a group's runs are shorter than a cache line, its neighbour is about to want the rest.
+INLINE word load_word(GLOBAL const word* place) {
+#if PREFETCHES_LINES
+    word x;
+    asm("ld.global.L2::128B." WORD_PTX_TYPE " %0, [%1];" : "=" WORD_PTX_CONSTRAINT(x) : "l"(place));
+    return x;
+#else
+    return *place;
+#endif
+}
+
 INLINE void load(word* x, GLOBAL const word* input, Pass pass) {
     GLOBAL word* places[ELEMENTS];
     locate(places, (GLOBAL word*)input, pass, pass.input, 0);
-    FOR_REGISTERS(i) x[i] = is_present(pass, 0, i) ? hinted(places[i]) : 0;
+    FOR_REGISTERS(i) x[i] = is_present(pass, 0, i) ? load_word(places[i]) : 0;
 }
 
 INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
     GLOBAL word* places[ELEMENTS];
     locate(places, output, pass, pass.output, LAST_STEP);
-    FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) hinted_store(places[i], (IS_LAST ? reduced(x[i]) : x[i]));
+    FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) *places[i] = IS_LAST ? reduced(x[i]) : x[i];
 }
 
 INLINE LOCAL word* first_cell(LOCAL word* tile, u32 step) {
@@ -98,14 +110,16 @@ INLINE void exchange(word* x, LOCAL word* tile, u32 step, bool within_warp) {
     FOR_REGISTERS(i) x[i] = wanted[register_cell(step, i)];
 }
 
-// The registers of a butterfly are adjacent. A round of less than full radix has several butterflies.
-INLINE void do_round(word* x, GLOBAL const u32x4* tables, Pass pass, Round round, u32 step, u32 radix_bits, u32 twiddles) {
+// The registers of a butterfly are adjacent. A round of less than full radix has several butterflies,
+// which share a row if they differ in none of the `row_slots`.
+INLINE void do_round(
+    word* x, GLOBAL const u32x4* tables, Pass pass, Round round, u32 step, u32 radix_bits, u32 twiddles, u32 row_slots) {
     u32 radix = 1u << radix_bits;
     FOR_REGISTERS(first) {
         if (first % radix != 0) continue;
         word factors[ELEMENTS + CHUNK_WORDS];
         if (twiddles != TWIDDLE_NONE) {
-            u32 slot = thread_slot(step, THREAD_ID) + register_slot(step, first);
+            u32 slot = thread_slot(step, THREAD_ID) + (register_slot(step, first) & row_slots);
             u32 address = (u32)instance_at(pass, step, first).address | (u32)((u64)slot << pass.low_bits);
             read_row(factors, row_start(tables + round.table, radix_bits, table_row(round, address)), radix_bits);
         }
@@ -132,7 +146,8 @@ INLINE void shift_output(word* x, GLOBAL const u32x4* row, u32 radix_bits) {
 }
 
 #define EXCHANGE(step, within_warp) exchange(x, tile, step, within_warp);
-#define ROUND(step, number, radix_bits, twiddles) do_round(x, tables, pass, pass.rounds[number], step, radix_bits, twiddles);
+#define ROUND(step, number, radix_bits, twiddles, row_slots) \
+    do_round(x, tables, pass, pass.rounds[number], step, radix_bits, twiddles, row_slots);
 #define SHIFT_OUTPUT(radix_bits) shift_output(x, tables + pass.output_factors, radix_bits);
 
 KERNEL void narrow_pass(VIEW(const word, input), VIEW(word, output), VIEW(const u32x4, tables), Pass arguments) {

@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     Side input, output;
     u64 instances;
-    u64 columns;
+    // Row-major instances may be numbered as if there were more columns, to make a power of two.
+    u64 columns, numbered_columns;
     u64 output_factors;
     u32 has_output_factors;
     u32 log_length, log_degree, low_bits, stages;
@@ -56,8 +57,8 @@ INLINE Instance instance_of(Pass pass, u64 number, u32 row_major, u32 log_degree
     number >>= log_degree;
     u64 rest;
     if (row_major) {
-        rest = number / pass.columns;
-        instance.column = number - rest * pass.columns;
+        rest = number / pass.numbered_columns;
+        instance.column = number - rest * pass.numbered_columns;
     } else {
         u32 rest_bits = pass.log_length - pass.stages;
         instance.column = number >> rest_bits;

@@ -4,6 +4,8 @@
 // product or to `reduced` anyway. Table entries are in Montgomery form, whichever form the data has.
 
 typedef u32 word;
+#define WORD_PTX_TYPE "u32"
+#define WORD_PTX_CONSTRAINT "r"
 typedef u32 lazy;
 
 INLINE void unpack_chunk(word* words, u32x4 chunk) {

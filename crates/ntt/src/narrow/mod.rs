@@ -5,6 +5,8 @@ mod small_prime;
 mod source;
 mod split;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 use papilio_codegen::chain::Syntax;
@@ -20,9 +22,7 @@ use crate::transform::Transform;
 
 /// A strided pass should move runs of at least this many adjacent bytes.
 const RUN_BYTES: usize = 64;
-/// The registers of one compute unit.
-const REGISTER_FILE: usize = 1 << 16;
-const MAX_RESIDENT_GROUPS: usize = 8;
+const MAX_RESIDENT_GROUPS: usize = 4;
 
 pub(crate) struct Narrow {
     prime: Prime,
@@ -31,8 +31,18 @@ pub(crate) struct Narrow {
     log_degree: u32,
     syntax: Syntax,
     is_gpu: bool,
+    prefetch_hints: bool,
     max_group_size: usize,
     local_bytes: usize,
+}
+
+/// A pass's tile, and how it lies in memory.
+#[derive(Clone, Copy)]
+struct Shape {
+    size: TileSize,
+    input: Placement,
+    output: Placement,
+    padded_columns: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,19 +55,19 @@ enum Prime {
 struct Tuning {
     /// log2 of the values that a thread holds, and so of the largest radix.
     register_bits: u32,
-    /// log2 of the best size for a tile. A pass may double it to save another pass.
+    /// log2 of the best size for a tile. A pass may take four times that to save another pass.
     tile_bits: u32,
-    /// The registers that a thread needs in order not to spill.
-    registers: usize,
+    /// The threads that should share a compute unit's registers.
+    resident_threads: usize,
     /// What a round's products and exchange cost, and a stage's butterflies, as parts of a copy.
     round_cost: f64,
     stage_cost: f64,
 }
 
 const GOLDILOCKS: Tuning =
-    Tuning { register_bits: 4, tile_bits: 12, registers: 80, round_cost: 0.17, stage_cost: 0.065 };
+    Tuning { register_bits: 4, tile_bits: 12, resident_threads: 768, round_cost: 0.16, stage_cost: 0.058 };
 const SMALL_PRIME: Tuning =
-    Tuning { register_bits: 5, tile_bits: 13, registers: 64, round_cost: 0.12, stage_cost: 0.06 };
+    Tuning { register_bits: 5, tile_bits: 13, resident_threads: 1024, round_cost: 0.12, stage_cost: 0.06 };
 
 impl Narrow {
     /// The family for `field`, if it is narrow.
@@ -73,6 +83,7 @@ impl Narrow {
             log_degree: field.degree().ilog2(),
             syntax: Syntax::of(capabilities),
             is_gpu: capabilities.is_gpu,
+            prefetch_hints: capabilities.inline_ptx && capabilities.prefetch_hints,
             max_group_size: capabilities.max_group_size,
             local_bytes: capabilities.local_bytes,
         })
@@ -123,23 +134,35 @@ impl Narrow {
         (RUN_BYTES / self.word_bytes()).ilog2()
     }
 
-    fn placements(&self, pass: &Pass, layouts: Layouts) -> (Placement, Placement) {
-        let place = |side: Side, layout: Layout| Placement {
-            low_lanes: if layout == Layout::RowMajor { u32::BITS } else { self.log_degree + side.low_bits },
-            reversed: side.reversed,
-            run_bits: self.run_bits(),
+    /// The tile for a pass of `stages` stages, whose rounds need not be known yet.
+    fn shape(&self, pass: &Pass, stages: u32, layouts: Layouts) -> Shape {
+        // A few columns count as index bits once they are padded to a power of two. The padding
+        // idles threads, so it is only for passes whose runs are no longer than a row.
+        let is_contiguous = pass.input.low_bits.min(pass.output.low_bits) < self.run_bits();
+        let padded_columns = layouts.few_columns.filter(|count| count.is_power_of_two() || is_contiguous);
+        let padded_columns = padded_columns.map(u32::next_power_of_two);
+        let place = |side: Side, layout: Layout| {
+            let column_bits = match layout {
+                Layout::ColumnMajor => 0,
+                Layout::RowMajor => padded_columns.map_or(u32::BITS, u32::ilog2),
+            };
+            let low_lanes = self.log_degree + column_bits + side.low_bits;
+            Placement { low_lanes, reversed: side.reversed, run_bits: self.run_bits() }
         };
-        (place(pass.input, layouts.input), place(pass.output, layouts.output))
+        let (input, output) = (place(pass.input, layouts.input), place(pass.output, layouts.output));
+        let wanted_lanes = input.low_lanes.max(output.low_lanes).min(self.run_bits());
+        let bits = (stages + wanted_lanes).max(self.tuning().tile_bits).min(self.max_tile_bits());
+        let size = TileSize { stages, lane_bits: bits - stages, register_bits: self.register_bits() };
+        Shape { size, input, output, padded_columns }
     }
 
-    fn tile_size(&self, stages: u32, placements: [Placement; 2]) -> TileSize {
-        let wanted_lanes = placements[0].low_lanes.max(placements[1].low_lanes).min(self.run_bits());
-        let bits = (stages + wanted_lanes).max(self.tuning().tile_bits).min(self.max_tile_bits());
-        TileSize { stages, lane_bits: bits - stages, register_bits: self.register_bits() }
+    /// The bytes that a tile has side by side in memory.
+    fn run_bytes(&self, size: TileSize, placement: Placement) -> usize {
+        self.word_bytes() << if placement.low_lanes > size.lane_bits { size.lane_bits } else { size.bits() }
     }
 
     fn resident_groups(&self, size: TileSize) -> usize {
-        (REGISTER_FILE / self.tuning().registers / size.threads()).clamp(1, MAX_RESIDENT_GROUPS)
+        self.tuning().resident_threads.div_ceil(size.threads()).min(MAX_RESIDENT_GROUPS)
     }
 }
 

@@ -4,25 +4,26 @@ use std::fmt::Write;
 
 use papilio_hal::{KernelSource, Layout};
 
-use super::Narrow;
 use super::tile::{self, Step, TileSize};
+use super::{Narrow, Shape};
 use crate::tiled::PASS_SOURCE;
 use crate::tiled::family::{Layouts, PassKernel};
 use crate::tiled::recipe::Pass;
 use crate::transform::Transform;
 
 const SOURCE: &str = include_str!("../../kernels/narrow.h");
+const LINE_BYTES: usize = 128;
 
 pub(super) fn kernel(family: &Narrow, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel {
-    let (input, output) = family.placements(pass, layouts);
-    let size = family.tile_size(pass.stages(), [input, output]);
-    let steps = tile::steps(pass, size, input, output);
-    let cells = tile::cell_weights(&steps, size, family.word_bytes(), family.local_bytes);
+    let shape = family.shape(pass, pass.stages(), layouts);
+    let Shape { size, input, output, padded_columns } = shape;
+    let mut steps = tile::steps(pass, size, input, output);
+    let cells = tile::cell_weights(&mut steps, size, family.word_bytes(), family.local_bytes);
     let text = [
         PASS_SOURCE,
         &family.arithmetic(),
         &dft_function(family, transform, pass),
-        &constants(family, transform, pass, layouts, size, &steps),
+        &constants(family, transform, pass, layouts, shape, &steps),
         &place_functions(&steps, size, &cells),
         SOURCE,
     ];
@@ -31,7 +32,7 @@ pub(super) fn kernel(family: &Narrow, transform: &Transform, pass: &Pass, layout
         .group_size(size.threads())
         .local_bytes(cell_count * family.word_bytes())
         .min_groups(family.resident_groups(size));
-    PassKernel { source, lane_bits: size.lane_bits }
+    PassKernel { source, lane_bits: size.lane_bits, padded_columns }
 }
 
 fn dft_function(family: &Narrow, transform: &Transform, pass: &Pass) -> String {
@@ -47,9 +48,10 @@ fn constants(
     transform: &Transform,
     pass: &Pass,
     layouts: Layouts,
-    size: TileSize,
+    shape: Shape,
     steps: &[Step],
 ) -> String {
+    let size = shape.size;
     let row_major = layouts.output == Layout::RowMajor;
     let instance_bits = transform.log_length - size.stages + family.log_degree;
     let defines = [
@@ -60,6 +62,8 @@ fn constants(
         ("LOG_DEGREE", family.log_degree),
         ("ROW_MAJOR", row_major.into()),
         ("LAST_GROUP_IS_PARTIAL", (instance_bits < size.lane_bits).into()),
+        ("HAS_PADDING_COLUMNS", (shape.padded_columns > layouts.few_columns).into()),
+        ("PREFETCHES_LINES", (family.prefetch_hints && family.run_bytes(size, shape.input) < LINE_BYTES).into()),
         ("IS_LAST", pass.is_last.into()),
     ];
     let mut text: String = defines.iter().map(|(name, value)| format!("#define {name} {value}u\n")).collect();
@@ -68,6 +72,7 @@ fn constants(
     let mut known = vec![("stages".to_owned(), size.stages)];
     known.extend((transform.log_length == size.stages).then(|| ("log_length".to_owned(), size.stages)));
     known.extend((pass.low_bits == 0).then(|| ("low_bits".to_owned(), 0)));
+    known.extend(shape.padded_columns.map(|count| ("numbered_columns".to_owned(), count)));
     for (name, side, layout) in [("input", pass.input, layouts.input), ("output", pass.output, layouts.output)] {
         known.push((format!("{name}.reversed"), side.reversed.into()));
         if layout == Layout::ColumnMajor {
@@ -87,7 +92,10 @@ fn step_list(pass: &Pass, steps: &[Step]) -> String {
         }
         let Some(number) = step.round else { continue };
         let round = pass.rounds[number];
-        let _ = write!(text, " \\\n    ROUND({index}, {number}, {}, {})", round.radix_bits, round.twiddles as u32);
+        let row_bits: u64 = round.row.iter().map(|run| ((1 << run.bits) - 1) << run.start).sum();
+        let row_slots = row_bits >> pass.low_bits & ((1 << pass.stages()) - 1);
+        let (radix_bits, twiddles) = (round.radix_bits, round.twiddles as u32);
+        let _ = write!(text, " \\\n    ROUND({index}, {number}, {radix_bits}, {twiddles}, {row_slots:#x})");
         if number + 1 == pass.rounds.len() && pass.output_factors.is_some() {
             let _ = write!(text, " \\\n    SHIFT_OUTPUT({})", round.radix_bits);
         }

@@ -1,8 +1,8 @@
 //! Shares the stages out between passes and rounds, by a model of what each pass would cost.
 
-use super::Narrow;
+use super::{Narrow, Shape};
 use crate::tiled::family::Layouts;
-use crate::tiled::recipe::Pass;
+use crate::tiled::recipe::{Pass, Side};
 use crate::transform::Transform;
 
 pub(super) fn cheapest(family: &Narrow, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
@@ -27,27 +27,34 @@ pub(super) fn cheapest(family: &Narrow, transform: &Transform, layouts: Layouts)
 }
 
 /// As few rounds as the registers allow, and as even.
-pub(super) fn rounds(family: &Narrow, stages: u32) -> Vec<u32> {
+fn rounds(family: &Narrow, stages: u32) -> Vec<u32> {
     let count = stages.div_ceil(family.register_bits());
     (0..count).map(|round| (stages + count - 1 - round) / count).collect()
 }
 
-/// In units of the time that copying the data takes.
+/// In units of the time that copying the data takes. The figures are fitted to an H100.
 fn pass_cost(family: &Narrow, pass: &Pass, stages: u32, layouts: Layouts) -> f64 {
-    let (input, output) = family.placements(pass, layouts);
-    let size = family.tile_size(stages, [input, output]);
-    let side_cost = |low_lanes: u32| {
-        let run_bits = if low_lanes > size.lane_bits { size.lane_bits } else { size.bits() };
-        match family.word_bytes() << run_bits {
-            128.. => 0.5,
-            64 => 0.56,
-            run_bytes => 28.0 / run_bytes as f64,
+    let Shape { size, input, output, .. } = family.shape(pass, stages, layouts);
+    let (input_run, output_run) = (family.run_bytes(size, input), family.run_bytes(size, output));
+    let side_cost = |side: Side, run_bytes: usize| {
+        let spans_many_pages = family.word_bytes() << (side.low_bits + stages) > 32 << 20;
+        match run_bytes {
+            512.. => 0.49,
+            256 => 0.5,
+            128 if !spans_many_pages => 0.52,
+            64 | 128 => 0.57,
+            _ => 21.0 / run_bytes as f64,
         }
     };
-    let memory = side_cost(input.low_lanes) + side_cost(output.low_lanes);
+    let memory = side_cost(pass.input, input_run) + side_cost(pass.output, output_run);
     let tuning = family.tuning();
     let arithmetic = tuning.round_cost * rounds(family, stages).len() as f64 + tuning.stage_cost * f64::from(stages);
     // Fewer, larger groups are worse at covering each other's waits.
-    let crowding = 1.0 + 0.12 * f64::from(size.bits().saturating_sub(tuning.tile_bits));
-    (memory.max(arithmetic) + 0.15 * memory.min(arithmetic)) * crowding
+    let crowding = match size.bits().saturating_sub(tuning.tile_bits) {
+        0 => 1.0,
+        1 => 1.05,
+        _ if size.lane_bits == 0 => 1.2,
+        _ => 1.55,
+    };
+    (memory.max(arithmetic) + 0.2 * memory.min(arithmetic)) * crowding
 }

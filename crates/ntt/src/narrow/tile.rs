@@ -79,6 +79,19 @@ impl Step {
         Step { round, registers: [&digit, extra].concat(), threads }
     }
 
+    /// Brings bits of different colours, or of none yet, to the lowest `bank_bits` of the thread index.
+    fn avoid_clashes(&mut self, colours: &[Option<u32>], bank_bits: usize) {
+        for place in 0..bank_bits {
+            let (chosen, rest) = self.threads.split_at_mut(place);
+            let colour = |bit: &Bit| colours[*bit as usize];
+            let fits = |bit: &Bit| colour(bit).is_none() || chosen.iter().all(|other| colour(other) != colour(bit));
+            let found = rest.iter().position(fits).unwrap_or(0);
+            rest[..=found].rotate_right(1);
+        }
+        let warp = WARP_BITS.min(self.threads.len());
+        self.threads[warp..].sort_unstable();
+    }
+
     /// The tile bits that choose the warp.
     pub fn warps(&self) -> &[Bit] {
         &self.threads[WARP_BITS.min(self.threads.len())..]
@@ -104,25 +117,29 @@ pub(super) fn steps(pass: &Pass, size: TileSize, input: Placement, output: Place
     steps
 }
 
-/// What each tile bit adds to a value's cell in local memory.
+/// What each tile bit adds to a value's cell in local memory. May reorder the threads of the steps
+/// that do not touch global memory.
 ///
 /// Threads that access local memory together differ in their lowest bits. If the weights of those
 /// bits are odd multiples of 1, 2, 4 and so on, each of a different one, no two share a bank. So
 /// bits get *colours* that differ within every step, and weights are padded up to their colour.
-pub(super) fn cell_weights(steps: &[Step], size: TileSize, word_bytes: usize, local_bytes: usize) -> Vec<u32> {
-    let bank_bits = WARP_BITS - (word_bytes / 4).ilog2() as usize;
-    let together: Vec<&[Bit]> = steps.iter().map(|step| &step.threads[..bank_bits.min(step.threads.len())]).collect();
+pub(super) fn cell_weights(steps: &mut [Step], size: TileSize, word_bytes: usize, local_bytes: usize) -> Vec<u32> {
+    let bank_bits = (WARP_BITS - (word_bytes / 4).ilog2() as usize).min(steps[0].threads.len());
     let mut colours: Vec<Option<u32>> = vec![None; size.bits() as usize];
-    for &bit in together.iter().copied().flatten() {
-        let clashes = |colour: &u32| {
-            let rivals = together.iter().filter(|bits| bits.contains(&bit)).copied().flatten();
-            rivals.filter(|&&rival| colours[rival as usize] == Some(*colour)).count()
-        };
-        colours[bit as usize] = colours[bit as usize].or_else(|| (0..bank_bits as u32).min_by_key(clashes));
+    let last = steps.len() - 1;
+    for index in [0, last].into_iter().chain(1..last) {
+        if index != 0 && index != last {
+            steps[index].avoid_clashes(&colours, bank_bits);
+        }
+        let together = &steps[index].threads[..bank_bits];
+        for &bit in together {
+            let is_free = |colour: &u32| together.iter().all(|&other| colours[other as usize] != Some(*colour));
+            colours[bit as usize] = colours[bit as usize].or_else(|| (0..bank_bits as u32).find(is_free));
+        }
     }
     // The first step's bits need no padding, and padding costs least on the heaviest bits.
     let mut by_weight: Vec<Bit> = (0..size.bits()).collect();
-    by_weight.sort_by_key(|bit| (!together[0].contains(bit), colours[*bit as usize]));
+    by_weight.sort_by_key(|bit| (!steps[0].threads[..bank_bits].contains(bit), colours[*bit as usize]));
     let mut weights = vec![0; by_weight.len()];
     let mut cells: u32 = 1;
     for bit in by_weight {

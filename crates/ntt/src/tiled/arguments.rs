@@ -37,6 +37,7 @@ pub(super) struct PassArguments {
     output: SideArguments,
     instances: u64,
     columns: u64,
+    pub numbered_columns: u64,
     output_factors: u64,
     has_output_factors: u32,
     log_length: u32,
@@ -79,7 +80,8 @@ impl PassArguments {
         self.input = SideArguments::new(&pass.input, input, self.log_degree);
         self.output = SideArguments::new(&pass.output, output, self.log_degree);
         self.columns = output.count() as u64;
-        self.instances = self.columns << (self.log_length - self.stages + self.log_degree);
+        self.numbered_columns = self.numbered_columns.max(self.columns);
+        self.instances = self.numbered_columns << (self.log_length - self.stages + self.log_degree);
         self.row_major = (effective_layout(output) == Layout::RowMajor).into();
         self
     }

@@ -26,6 +26,8 @@ pub(crate) trait Family: Send + Sync {
 pub(crate) struct Layouts {
     pub input: Layout,
     pub output: Layout,
+    /// The columns of a row-major output, if they are too few to fill a memory transaction.
+    pub few_columns: Option<u32>,
 }
 
 pub(crate) struct Tables {
@@ -39,4 +41,6 @@ pub(crate) struct PassKernel {
     pub source: KernelSource,
     /// A work group does 2^`lane_bits` consecutive instances; the last one may have fewer.
     pub lane_bits: u32,
+    /// The columns that the kernel numbers instances by, if that may be more than there are.
+    pub padded_columns: Option<u32>,
 }

@@ -22,11 +22,15 @@ use crate::transform::{Engine, Transform};
 /// The text that every family's kernel starts from.
 pub(crate) const PASS_SOURCE: &str = include_str!("../../kernels/pass.h");
 
+const FEW_COLUMNS: usize = 8;
+/// A plan's tables take at most this, or an eighth of a column if that is more.
+const TABLE_BUDGET: usize = 128 << 20;
+
 pub(crate) struct Tiled {
     device: Device,
     transform: Transform,
     family: Box<dyn Family>,
-    /// One for each kind of run so far: six at most.
+    /// One for each kind of run so far, but for the oldest if their tables grow too large.
     schedules: Mutex<Vec<Arc<Schedule>>>,
 }
 
@@ -63,6 +67,10 @@ impl Tiled {
         let mut schedules = self.schedules.lock();
         Ok(find(&schedules).unwrap_or_else(|| {
             schedules.push(built.clone());
+            let column_bytes = self.transform.field.element_bytes() << self.transform.log_length;
+            while schedules.len() > 1 && table_bytes(&schedules) > TABLE_BUDGET.max(column_bytes / 8) {
+                schedules.remove(0);
+            }
             built
         }))
     }
@@ -83,6 +91,7 @@ impl Tiled {
                 let mut arguments =
                     PassArguments::new(pass, recipe.log_length, log_degree, kernel.lane_bits, &tables.offsets);
                 arguments.larger_fourth_root = transform.has_larger_fourth_root().into();
+                arguments.numbered_columns = kernel.padded_columns.unwrap_or(0).into();
                 Ok((self.device.compile(&kernel.source)?, arguments))
             })
             .collect::<Result<_>>()?;
@@ -103,11 +112,13 @@ impl Tiled {
 
 impl Engine for Tiled {
     fn prepare(&self, layout: Layout) -> Result<()> {
-        self.schedule(Layouts { input: layout, output: layout }, false).map(drop)
+        self.schedule(Layouts { input: layout, output: layout, few_columns: None }, false).map(drop)
     }
 
     fn run(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>, in_place: bool) -> Result<()> {
-        let layouts = Layouts { input: effective_layout(&input), output: effective_layout(&output) };
+        let layout = effective_layout(&output);
+        let few_columns = (layout == Layout::RowMajor && output.count() <= FEW_COLUMNS).then(|| output.count() as u32);
+        let layouts = Layouts { input: effective_layout(&input), output: layout, few_columns };
         let schedule = self.schedule(layouts, in_place)?;
         let reverse_if = |order: Order| match &schedule.reversal {
             Some(reversal) if self.transform.input_order == order => reversal.run(stream, &output),
@@ -128,11 +139,7 @@ impl Engine for Tiled {
     }
 
     fn table_bytes(&self) -> usize {
-        let schedules = self.schedules.lock();
-        let mut tables: Vec<&Arc<Tables>> = schedules.iter().map(|schedule| &schedule.tables).collect();
-        tables.sort_by_key(|tables| Arc::as_ptr(tables));
-        tables.dedup_by_key(|tables| Arc::as_ptr(tables));
-        tables.iter().map(|tables| tables.buffer.len() * size_of::<u32>()).sum()
+        table_bytes(&self.schedules.lock())
     }
 
     fn describe(&self) -> String {
@@ -141,4 +148,11 @@ impl Engine for Tiled {
             format!("{}{reversal}", schedule.recipe)
         })
     }
+}
+
+fn table_bytes(schedules: &[Arc<Schedule>]) -> usize {
+    let mut tables: Vec<&Arc<Tables>> = schedules.iter().map(|schedule| &schedule.tables).collect();
+    tables.sort_by_key(|tables| Arc::as_ptr(tables));
+    tables.dedup_by_key(|tables| Arc::as_ptr(tables));
+    tables.iter().map(|tables| tables.buffer.len() * size_of::<u32>()).sum()
 }

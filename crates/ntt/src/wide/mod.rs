@@ -98,6 +98,6 @@ impl Family for Wide {
 
     fn kernel(&self, _: &Transform, pass: &Pass, _: Layouts) -> PassKernel {
         let lane_bits = self.tile_bits.saturating_sub(pass.stages()).min(self.group_bits);
-        PassKernel { source: self.pass_kernel.clone(), lane_bits }
+        PassKernel { source: self.pass_kernel.clone(), lane_bits, padded_columns: None }
     }
 }

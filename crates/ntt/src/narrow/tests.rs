@@ -1,0 +1,106 @@
+use papilio_field::fields;
+
+use super::*;
+use crate::options::Direction;
+use crate::options::Order::{BitReversed, Natural};
+use crate::tiled::recipe::Recipe;
+
+const COLUMNS: Layouts = Layouts { input: Layout::ColumnMajor, output: Layout::ColumnMajor, few_columns: None };
+const ROWS: Layouts = Layouts { input: Layout::RowMajor, output: Layout::RowMajor, few_columns: None };
+const THREE_COLUMN_ROWS: Layouts = Layouts { few_columns: Some(3), ..ROWS };
+
+fn on_a_large_gpu(field: &FieldSpec) -> Narrow {
+    let mut capabilities = Capabilities::default();
+    (capabilities.is_gpu, capabilities.inline_ptx, capabilities.prefetch_hints) = (true, true, true);
+    (capabilities.max_group_size, capabilities.local_bytes) = (1024, 227 << 10);
+    Narrow::new(field, &capabilities).unwrap()
+}
+
+fn forward(field: &FieldSpec, log_length: u32) -> Transform {
+    let transform = Transform::new(field, log_length, Direction::Forward, None, &1.into()).unwrap();
+    Transform { output_order: BitReversed, ..transform }
+}
+
+fn recipe(transform: &Transform, layouts: Layouts) -> Recipe {
+    Recipe::new(transform, &on_a_large_gpu(&transform.field).split(transform, layouts))
+}
+
+fn both_fields() -> [FieldSpec; 2] {
+    [fields::goldilocks().spec().clone(), fields::babybear().spec().clone()]
+}
+
+#[test]
+fn plans() {
+    let mut text = String::new();
+    for field in both_fields() {
+        let mut add = |what: &str, transform: Transform, layouts: Layouts| {
+            text += &format!("{field} 2^{} {what}: {}\n", transform.log_length, recipe(&transform, layouts));
+        };
+        for log_length in [0, 4, 12, 14, 15, 16, 20, 22, 23, 24, 26, 27] {
+            add("NR", forward(&field, log_length), COLUMNS);
+        }
+        add("NN", Transform { output_order: Natural, ..forward(&field, 20) }, COLUMNS);
+        add("NN", Transform { output_order: Natural, ..forward(&field, 24) }, COLUMNS);
+        add("row-major", forward(&field, 20), ROWS);
+        add("three-column rows", forward(&field, 20), THREE_COLUMN_ROWS);
+        add("extension by 8", Transform { log_blowup: 3, input_shift: 7.into(), ..forward(&field, 23) }, COLUMNS);
+        let inverse = Transform::new(&field, 20, Direction::Inverse, None, &7.into()).unwrap();
+        add("coset inverse RN", Transform { input_order: BitReversed, ..inverse }, COLUMNS);
+    }
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+fn generated_source() {
+    for field in both_fields() {
+        let (transform, family) = (forward(&field, 20), on_a_large_gpu(&field));
+        let kernel = family.kernel(&transform, &recipe(&transform, COLUMNS).passes[1], COLUMNS);
+        let text = kernel.source.text().unwrap();
+        let generated = &text[text.find("INLINE void dft").unwrap()..text.find("// One pass over").unwrap()];
+        insta::assert_snapshot!(format!("{field}_contiguous_pass"), generated);
+    }
+}
+
+#[test]
+fn tables_stay_small_at_every_length() {
+    for field in both_fields() {
+        for log_length in 0..=field.two_adicity() {
+            for layouts in [COLUMNS, ROWS] {
+                let tables = recipe(&forward(&field, log_length), layouts).tables;
+                let bytes: usize = tables.iter().map(|table| field.width() << table.log_entries()).sum();
+                assert!(2 * bytes <= (128 << 20).max((field.width() << log_length) / 8), "{field} 2^{log_length}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_value_has_a_cell_of_its_own_and_common_passes_have_no_bank_conflicts() {
+    for (field, log_length, layouts) in both_fields().iter().flat_map(|field| {
+        [12, 16, 20, 24]
+            .into_iter()
+            .flat_map(move |log_length| [(field, log_length, COLUMNS), (field, log_length, ROWS)])
+    }) {
+        let family = on_a_large_gpu(field);
+        for pass in recipe(&forward(field, log_length), layouts).passes {
+            let Shape { size, input, output, .. } = family.shape(&pass, pass.stages(), layouts);
+            let mut steps = tile::steps(&pass, size, input, output);
+            let weights = tile::cell_weights(&mut steps, size, field.width(), family.local_bytes);
+            let cells = |bits: &[u32]| {
+                let add_bit = |cells: Vec<u32>, &bit: &u32| {
+                    cells.iter().flat_map(|cell| [*cell, cell + weights[bit as usize]]).collect()
+                };
+                bits.iter().fold(vec![0], add_bit)
+            };
+            let distinct = |cells: Vec<u32>, modulus: u32| {
+                cells.iter().map(|cell| cell % modulus).collect::<std::collections::HashSet<_>>().len()
+            };
+            let banks = 128 / field.width();
+            for step in &steps {
+                assert_eq!(distinct(cells(&[&step.registers[..], &step.threads].concat()), u32::MAX), 1 << size.bits());
+                let together = cells(&step.threads[..banks.ilog2() as usize]);
+                assert_eq!(distinct(together, banks as u32), banks, "{field} 2^{log_length} {layouts:?} {step:?}");
+            }
+        }
+    }
+}
