@@ -58,12 +58,11 @@ INLINE u32 funnel_left(u32 lo, u32 hi, u32 bits) {
     return hi;
 }
 #else
-// With shifts alone LLVM would see a bit reversal, even of a few known bits, and emit an intrinsic
-// that Oclgrind lacks.
 INLINE u32 reverse32(u32 x) {
-    x ^= ((x ^ x >> 1) & 0x55555555u) * 3;
-    x ^= ((x ^ x >> 2) & 0x33333333u) * 5;
-    x ^= ((x ^ x >> 4) & 0x0f0f0f0fu) * 17;
+    x = (x & 0x55555555u) << 1 | (x >> 1 & 0x55555555u);
+    x = (x & 0x33333333u) << 2 | (x >> 2 & 0x33333333u);
+    x = (x & 0x0f0f0f0fu) << 4 | (x >> 4 & 0x0f0f0f0fu);
+    // With shifts here LLVM would see a bit reversal, and emit an intrinsic that Oclgrind lacks.
     return rotate(x & 0x00ff00ffu, 24u) | rotate(x & 0xff00ff00u, 8u);
 }
 INLINE u32 funnel_left(u32 lo, u32 hi, u32 bits) { return (u32)(((u64)hi << 32 | lo) << (bits & 31) >> 32); }
