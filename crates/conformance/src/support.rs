@@ -80,6 +80,8 @@ pub fn oclgrind_findings(test: &str, body: impl FnOnce(&Device)) -> Option<Strin
         .env("OPENCL_DYLIB_PATH", library)
         .envs([("OCLGRIND_DATA_RACES", "1"), ("OCLGRIND_CHECK_API", "1")])
         .env("OCLGRIND_MAX_ERRORS", "5")
+        // Optimising and inlining bring in LLVM intrinsics that Oclgrind cannot run.
+        .env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Dalways_inline=noinline")
         // Its compiler crashes when two threads use it, and plans compile their kernels in parallel.
         .env("RAYON_NUM_THREADS", "1")
         .env_remove("OCLGRIND_LOG")
