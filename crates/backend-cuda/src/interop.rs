@@ -95,9 +95,8 @@ pub unsafe fn adopt_buffer<T>(
     }
     let ordinal = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
     // SAFETY: this attribute is an `int`, and the driver checks the pointer.
-    if let Err(error) =
-        context.enter(|| unsafe { call!(cuPointerGetAttribute((&raw mut owner).cast(), ordinal, pointer)) })
-    {
+    let find_owner = || unsafe { call!(cuPointerGetAttribute((&raw mut owner).cast(), ordinal, pointer)) };
+    if let Err(error) = context.enter(find_owner) {
         bail!(InvalidArgument, "{pointer:#x} is not a device pointer: {error}");
     }
     if owner != context.device {

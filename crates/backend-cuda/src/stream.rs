@@ -38,10 +38,9 @@ enum Direction {
 impl CudaStream {
     /// A stream that does not wait for the legacy default stream, which other libraries may keep busy.
     pub fn new(context: &Arc<Context>) -> Result<Self> {
-        let mut raw = null_mut();
+        let (mut raw, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
         // SAFETY: a context is current.
-        context
-            .enter(|| unsafe { call!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) })?;
+        context.enter(|| unsafe { call!(cuStreamCreate(&mut raw, flags)) })?;
         Ok(Self { raw, owned: true, context: context.clone() })
     }
 
@@ -200,8 +199,8 @@ impl backend::Event for CudaEvent {
     fn elapsed_since(&self, earlier: &dyn backend::Event) -> Result<Duration> {
         let (earlier, elapsed_time, mut milliseconds) = (downcast::<Self>(earlier)?, driver()?.elapsed_time, 0.0);
         // SAFETY: both events are alive.
-        self.context
-            .enter(|| check("cuEventElapsedTime", unsafe { elapsed_time(&mut milliseconds, earlier.raw, self.raw) }))?;
+        let mut measure = || unsafe { elapsed_time(&mut milliseconds, earlier.raw, self.raw) };
+        self.context.enter(|| check("cuEventElapsedTime", measure()))?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }

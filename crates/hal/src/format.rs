@@ -394,6 +394,8 @@ struct Erased<C, T>(C, PhantomData<fn(T) -> T>);
 
 impl<T: Copy, C: Codec<T>> RawCodec for Erased<C, T> {
     unsafe fn encode(&self, values: *const u8, bytes: &mut [u8], width: usize) {
+        // Staging memory starts uninitialised, and a codec is safe code that might read it.
+        bytes.fill(0);
         for (index, element) in bytes.chunks_exact_mut(width).enumerate() {
             // SAFETY: the caller passes one `T` for each element.
             self.0.encode(unsafe { &*values.cast::<T>().add(index) }, element);
