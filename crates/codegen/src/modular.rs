@@ -82,9 +82,7 @@ impl Modulus {
     /// `a - b` plus the least multiple of p that keeps it from ever being negative.
     pub fn unreduced_sub(&self, chain: &mut Chain, a: &Number, b: &Number) -> Number {
         let offset = (b.max() + &self.value - 1u32) / &self.value * &self.value;
-        let raised = a.plus(chain, &Number::constant(&offset));
-        let (words, _) = raised.wrapping_minus(chain, b);
-        Number::bounded(chain, words, raised.max().clone())
+        a.plus(chain, &Number::constant(&offset)).minus(chain, b)
     }
 
     /// A number congruent to `a * b / R`, below 2p if `a * b < R * p`.
@@ -122,11 +120,16 @@ impl Modulus {
     ) -> Number {
         let modulus = Number::constant(&self.value);
         let mut sum = Accumulator::holding(addend.words(), steps);
+        // One term after the other, so that few are in registers at once. The steps follow the last.
+        let ((last_words, last_number), others) = terms.split_last().expect("a sum has a term");
+        for (words, number) in others {
+            for (position, &word) in words.iter().enumerate() {
+                sum.add_row(chain, position, word, number.words());
+            }
+        }
         for position in 0..steps {
-            for (words, number) in terms {
-                if let Some(&word) = words.get(position) {
-                    sum.add_row(chain, position, word, number.words());
-                }
+            if let Some(&word) = last_words.get(position) {
+                sum.add_row(chain, position, word, last_number.words());
             }
             sum.montgomery_step(chain, modulus.words(), self.minus_inverse);
         }

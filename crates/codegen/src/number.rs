@@ -75,6 +75,12 @@ impl Number {
         Number::bounded(chain, words, (&self.max - amount).max(amount - 1u32))
     }
 
+    /// `self - other`, which the caller has shown is not negative.
+    pub fn minus(&self, chain: &mut Chain, other: &Number) -> Number {
+        let (words, _) = self.wrapping_minus(chain, other);
+        Number::bounded(chain, words, self.max.clone())
+    }
+
     pub(crate) fn words(&self) -> &[Word] {
         &self.words
     }

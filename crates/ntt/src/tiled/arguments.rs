@@ -35,7 +35,7 @@ struct RoundArguments {
 pub(super) struct PassArguments {
     input: SideArguments,
     output: SideArguments,
-    instances: u64,
+    pub instances: u64,
     columns: u64,
     pub numbered_columns: u64,
     output_factors: u64,
@@ -48,7 +48,7 @@ pub(super) struct PassArguments {
     row_major: u32,
     is_last: u32,
     round_count: u32,
-    lane_bits: u32,
+    pub lane_bits: u32,
     pub larger_fourth_root: u32,
     padding: u32,
     rounds: [RoundArguments; MAX_ROUNDS],

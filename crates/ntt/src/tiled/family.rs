@@ -19,6 +19,16 @@ pub(crate) trait Family: Send + Sync {
     /// The kernel of one pass. Its arguments are the input, the output, the tables and a `Pass`.
     /// The first two may be the same memory.
     fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel;
+
+    /// Whether the kernel finds a table's row from the position, even in a mirrored pass.
+    fn numbers_rows_by_position(&self) -> bool {
+        false
+    }
+
+    /// The lane bits of one launch, at most the kernel's own. Fewer spread a small batch over more groups.
+    fn lane_bits(&self, _pass: &Pass, kernel_lane_bits: u32, _instances: u64) -> u32 {
+        kernel_lane_bits
+    }
 }
 
 /// The layouts of what a transform, or one pass, reads and writes.

@@ -81,7 +81,10 @@ impl Tiled {
         if reverses {
             (transform.input_order, transform.output_order) = (Order::Natural, Order::BitReversed);
         }
-        let recipe = Recipe::new(&transform, &self.family.split(&transform, variant.layouts));
+        let mut recipe = Recipe::new(&transform, &self.family.split(&transform, variant.layouts));
+        if self.family.numbers_rows_by_position() {
+            recipe.number_rows_by_position();
+        }
         let tables = self.tables(&recipe)?;
         let log_degree = transform.field.degree().ilog2();
         let launches = (recipe.passes.par_iter().enumerate())
@@ -127,7 +130,8 @@ impl Engine for Tiled {
         reverse_if(Order::BitReversed)?;
         let mut source = input;
         for (pass, (kernel, arguments)) in schedule.recipe.passes.iter().zip(&schedule.launches) {
-            let arguments = arguments.for_batches(pass, &source, &output);
+            let mut arguments = arguments.for_batches(pass, &source, &output);
+            arguments.lane_bits = self.family.lane_bits(pass, arguments.lane_bits, arguments.instances);
             let tables = schedule.tables.buffer.view().raw();
             let list = [Arg::read(source.view()), Arg::write(output.view()), Arg::read(tables), Arg::value(&arguments)];
             // SAFETY: the list is the one that `Family::kernel` promises. The kernel touches the

@@ -118,6 +118,15 @@ impl Recipe {
         recipe
     }
 
+    /// Makes the rounds' rows runs of position bits, not of address bits. All orders then have the same tables.
+    pub fn number_rows_by_position(&mut self) {
+        let length = self.log_length;
+        for round in self.passes.iter_mut().filter(|pass| pass.mirrored).flat_map(|pass| &mut pass.rounds) {
+            round.row = [round.row[1], round.row[0]].map(|run| BitRun { start: length - run.start - run.bits, ..run });
+        }
+        self.tables.iter_mut().for_each(|table| table.mirrored = false);
+    }
+
     fn add_round(&mut self, table: Table, done: u32) -> Round {
         let (length, early, window) = (self.log_length, table.early_bits, table.window_bits);
         let row = if table.mirrored {

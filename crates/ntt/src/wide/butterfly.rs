@@ -2,7 +2,8 @@
 //!
 //! A *tight* value is a DFT's input: a reduced value, or a product by a twiddle. A *loose* one is a
 //! DFT's output, and is what rounds and passes hand on. A product takes any loose value as it is, so
-//! only an input that has no twiddle, and the result of the last pass, need to `settle` below p.
+//! only an input that has no twiddle needs `tighten`, and only the last pass's result `settle`,
+//! which reduces it fully.
 
 use papilio_codegen::chain::{Chain, Routine, Syntax};
 use papilio_codegen::{FactorForm, Modulus, Number, word_expressions};
@@ -55,8 +56,8 @@ impl<'a> Butterfly<'a> {
         let reduced = self.slack != Slack::Everything;
 
         let mut source = format!("\n#define HAS_RADIX_4 {}\n", u8::from(fourth_root.is_some()));
-        let product = self.factors.statements(syntax, "factor", reduced);
-        source += &returning("INLINE base times_factor(base x, const base *factor)", product);
+        let product = self.factors.statements(syntax, "factor.part", reduced);
+        source += &returning("FUNCTION base times_factor(base x, base_factor factor)", product);
         let mut widest = self.dft2();
         source += &in_place("dft2", &widest);
         if let Some(root) = fourth_root {
@@ -67,7 +68,28 @@ impl<'a> Butterfly<'a> {
             widest = last;
         }
         let x = word_expressions(&["x"], words);
-        source + &returning("FUNCTION base settle(base x)", self.settle(&widest).statements(syntax, &x, &x))
+        source += &returning("FUNCTION base settle(base x)", self.settle(&widest).statements(syntax, &x, &x));
+        let Some(steps) = self.rough_subtractions() else {
+            return source + "\nINLINE base tighten(base x) { return settle(x); }\n";
+        };
+        let step = |(top, routine): &(u32, Routine)| {
+            format!("    if ({} > {top:#x}u) {{\n{}    }}\n", x[words - 1], routine.statements(syntax, &x, &x))
+        };
+        source + &returning("FUNCTION base tighten(base x)", steps.iter().map(step).collect())
+    }
+
+    /// Subtractions of 4p, 2p and p, each for values whose top word is greater than its own. They
+    /// cost half as much as exact ones, but may leave a unit of the top word too much.
+    fn rough_subtractions(&self) -> Option<[(u32, Routine); 3]> {
+        let (p, words) = (self.modulus.value(), self.modulus.words());
+        let unit = BigUint::from(1u32) << (32 * (words - 1));
+        let subtraction = |multiple: u32| {
+            let (mut chain, amount) = (Chain::default(), p * multiple);
+            let x = Number::input(&mut chain, words, &((&unit << 32) - 1u32));
+            let difference = x.minus(&mut chain, &Number::constant(&amount));
+            (amount.iter_u32_digits().nth(words - 1).unwrap_or(0), chain.finish(&difference.padded(words)))
+        };
+        (p + &unit <= self.tight_max()).then(|| [4, 2, 1].map(subtraction))
     }
 
     fn tight_max(&self) -> BigUint {
@@ -162,6 +184,12 @@ mod tests {
             &a + minus(&b),
         ];
         for (output, expected) in outputs.into_iter().zip(expected) {
+            if let Some(steps) = butterfly.rough_subtractions() {
+                let tight = steps.iter().fold(output.clone(), |x, (top, routine)| {
+                    if &x >> 224u32 > BigUint::from(*top) { evaluate(routine, &[x]).remove(0) } else { x }
+                });
+                assert!(tight <= butterfly.tight_max() && &tight % p == &expected % p);
+            }
             assert_eq!(evaluate(&butterfly.settle(&last), &[output]), [expected % p]);
         }
     }

@@ -23,6 +23,12 @@ use crate::transform::Transform;
 /// Longer primes get radix-2 rounds only, to fit in registers and compile quickly.
 const MOST_TUNED_WORDS: usize = 8;
 
+/// Each of a group's 128 threads does two butterflies a round.
+const GROUP_BITS: u32 = 7;
+
+/// This leaves a thread 128 registers: four values, a twiddle and a product.
+const GROUPS_PER_UNIT: usize = 4;
+
 pub(crate) fn family(field: &FieldSpec, device: &Device) -> Result<Box<dyn Family>> {
     Ok(Box::new(Wide::new(field, device.capabilities())))
 }
@@ -34,6 +40,8 @@ struct Wide {
     radix_bits: u32,
     group_bits: u32,
     tile_bits: u32,
+    /// About how many groups the device runs at once.
+    resident_groups: u64,
     pass_kernel: KernelSource,
     fill_kernel: KernelSource,
 }
@@ -50,9 +58,9 @@ impl Wide {
         });
         let radix_bits = if fourth_root.is_some() { 2 } else { 1 };
 
-        let group_bits = capabilities.max_group_size.ilog2().min(7);
+        let group_bits = capabilities.max_group_size.ilog2().min(GROUP_BITS);
         let fitting_bits = (capabilities.local_bytes / field.width()).checked_ilog2().unwrap_or(0);
-        let tile_bits = fitting_bits.min(7 + radix_bits);
+        let tile_bits = fitting_bits.min(GROUP_BITS + radix_bits + 1);
 
         let common = arithmetic(&field, capabilities) + &tables::layout_source(&factors);
         let text = [
@@ -65,9 +73,10 @@ impl Wide {
         let pass_kernel = KernelSource::new("ntt_wide", text.concat())
             .group_size(1 << group_bits)
             .local_bytes((field.width() << tile_bits).min(capabilities.local_bytes))
-            .min_groups(if is_tuned { 3 } else { 1 });
+            .min_groups(if is_tuned { GROUPS_PER_UNIT } else { 1 });
         let fill_kernel = tables::fill_source(&common, 1 << group_bits);
-        Wide { field, factors, radix_bits, group_bits, tile_bits, pass_kernel, fill_kernel }
+        let resident_groups = (capabilities.compute_units.max(1) * GROUPS_PER_UNIT) as u64;
+        Wide { field, factors, radix_bits, group_bits, tile_bits, resident_groups, pass_kernel, fill_kernel }
     }
 }
 
@@ -82,7 +91,8 @@ impl Family for Wide {
         let most_rounds = (tile_stages / radix_bits).clamp(1, MAX_ROUNDS as u32);
         let rounds = stages.div_ceil(radix_bits);
         let fits_one_tile = stages <= self.tile_bits && rounds <= MAX_ROUNDS as u32;
-        let passes = if fits_one_tile { 1 } else { rounds.div_ceil(most_rounds) };
+        let odd_stage_is_free = stages % radix_bits == 1 && tile_stages % radix_bits == 1 && tile_stages > 1;
+        let passes = if fits_one_tile { 1 } else { (rounds - u32::from(odd_stage_is_free)).div_ceil(most_rounds) };
         let rounds_of = |pass: u32| (rounds + passes - 1 - pass) / passes;
         let mut split: Vec<Vec<u32>> = (0..passes).map(|pass| vec![radix_bits; rounds_of(pass) as usize]).collect();
         // The first round has no twiddles, so it is wasted on the odd stage.
@@ -99,5 +109,15 @@ impl Family for Wide {
     fn kernel(&self, _: &Transform, pass: &Pass, _: Layouts) -> PassKernel {
         let lane_bits = self.tile_bits.saturating_sub(pass.stages()).min(self.group_bits);
         PassKernel { source: self.pass_kernel.clone(), lane_bits, padded_columns: None }
+    }
+
+    fn numbers_rows_by_position(&self) -> bool {
+        true
+    }
+
+    fn lane_bits(&self, pass: &Pass, kernel_lane_bits: u32, instances: u64) -> u32 {
+        let filling_the_device = (instances / self.resident_groups).checked_ilog2().unwrap_or(0);
+        let filling_a_group = (self.group_bits + self.radix_bits).saturating_sub(pass.stages());
+        filling_the_device.max(filling_a_group).min(kernel_lane_bits)
     }
 }
