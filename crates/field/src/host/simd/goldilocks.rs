@@ -2,33 +2,16 @@
 
 use super::{Simd, forward_to_simd};
 use crate::host::Lanes;
-use crate::host::goldilocks::CARRY;
+use crate::host::goldilocks::{self, CARRY};
 use crate::spec::GOLDILOCKS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Goldilocks<S>(pub(super) S);
 
-impl<S: Simd> Goldilocks<S> {
-    /// The product of `a` and the value whose halves are the low halves of `b`.
-    #[inline(always)]
-    fn product(&self, a: S::Register, b: [S::Register; 2]) -> S::Register {
-        let s = self.0;
-        let (a_high, half) = (s.high_halves(a), s.splat64(CARRY));
-        // No sum overflows: a product of halves leaves room for two more halves.
-        let bottom = s.mul_halves(a, b[0]);
-        let first = s.add64(s.mul_halves(a_high, b[0]), s.shr64(bottom, 32));
-        let second = s.add64(s.mul_halves(a, b[1]), s.and(first, half));
-        let carries = s.add64(s.shr64(first, 32), s.shr64(second, 32));
-        let high = s.add64(s.mul_halves(a_high, b[1]), carries);
-        let low = s.join_low_halves(bottom, second);
-        // 2^96 is -1, and 2^64 is `CARRY`.
-        self.settle(self.add(self.sub(low, s.shr64(high, 32)), s.mul_halves(high, half)))
-    }
-}
-
 impl<S: Simd> Lanes for Goldilocks<S> {
     type Vector = S::Register;
-    type Constant = [u32; 2];
+    /// The halves of `factor * 2^32` and of `factor * 2^64`.
+    type Constant = [[u32; 2]; 2];
 
     const LANES: usize = size_of::<S::Register>() / 8;
     const IS_WORD: bool = true;
@@ -74,15 +57,35 @@ impl<S: Simd> Lanes for Goldilocks<S> {
 
     #[inline(always)]
     fn mul(&self, a: S::Register, b: S::Register) -> S::Register {
-        self.product(a, [b, self.0.high_halves(b)])
+        let s = self.0;
+        let (a_high, b_high, half) = (s.high_halves(a), s.high_halves(b), s.splat64(CARRY));
+        // No sum overflows: a product of halves leaves room for two more halves.
+        let bottom = s.mul_halves(a, b);
+        let first = s.add64(s.mul_halves(a_high, b), s.shr64(bottom, 32));
+        let second = s.add64(s.mul_halves(a, b_high), s.and(first, half));
+        let carries = s.add64(s.shr64(first, 32), s.shr64(second, 32));
+        let high = s.add64(s.mul_halves(a_high, b_high), carries);
+        let low = s.join_low_halves(bottom, second);
+        // 2^96 is -1, and 2^64 is `CARRY`.
+        self.settle(self.add(self.sub(low, s.shr64(high, 32)), s.mul_halves(high, half)))
     }
 
-    fn constant(&self, factor: &[u8]) -> [u32; 2] {
-        bytemuck::pod_read_unaligned(factor)
+    fn constant(&self, factor: &[u8]) -> Self::Constant {
+        let portable = goldilocks::Goldilocks;
+        bytemuck::cast([1 << 32, CARRY].map(|power| portable.mul(power, portable.constant(factor))))
     }
 
+    /// Each half of `a` has its own multiple of the factor, so the product has 97 bits, not 128.
+    /// One Montgomery step of 32 bits then reduces it: 2^-32 is `-CARRY`.
     #[inline(always)]
-    fn mul_constant(&self, a: S::Register, factor: &[u32; 2]) -> S::Register {
-        self.product(a, [self.0.splat32(factor[0]), self.0.splat32(factor[1])])
+    fn mul_constant(&self, a: S::Register, [for_low, for_high]: &Self::Constant) -> S::Register {
+        let (s, a_high) = (self.0, self.0.high_halves(a));
+        let part = s.mul_halves(a_high, s.splat32(for_high[0]));
+        let bottom = s.add64(s.mul_halves(a, s.splat32(for_low[0])), part);
+        let top = s.add64(s.mul_halves(a, s.splat32(for_low[1])), s.shr64(bottom, 32));
+        // This stays below p, because `for_low` is: its high half is all ones only if its low is zero.
+        let top = s.add64_where([bottom, part], top, 1 << 32);
+        let rest = self.sub(s.mul_halves(bottom, s.splat64(CARRY)), s.mul_halves(a_high, s.splat32(for_high[1])));
+        self.sub(top, rest)
     }
 }

@@ -124,6 +124,7 @@ impl<S: Simd> Wide<S> {
 }
 
 /// The 64-bit limb in which a digit starts, and its first bit there.
+#[inline(always)]
 const fn place_of(digit: usize) -> (usize, u32) {
     let bit = digit * DIGIT_BITS as usize;
     (bit / 64, bit as u32 % 64)
