@@ -2,10 +2,12 @@
 //!
 //! A column is transformed in a few passes ([`pass`]), each a set of short independent transforms
 //! called lines. A thread copies a tile of lines into its cache ([`tile`]), with one line in each
-//! SIMD lane, transforms them there ([`strip`]) and copies them back. Layouts and orders only
+//! SIMD lane, transforms them there ([`strip`], [`butterflies`]) and copies them back. Layouts and orders only
 //! change the copies, and fields only the arithmetic.
 
+mod butterflies;
 mod pass;
+mod prefetch;
 mod reversal;
 mod strip;
 #[cfg(test)]

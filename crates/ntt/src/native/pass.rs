@@ -152,6 +152,10 @@ impl Pass {
             tile_lines: 0,
             group_lines: 0,
         };
+        // Where each line is contiguous, any lines make a good tile, and those of one place share factors.
+        if [pass.from, pass.to].iter().all(|side| side.row_step(digit) == width) {
+            pass.band = columns;
+        }
         let least = MIN_GROUP_BYTES.div_ceil(width << digit.bits);
         let share = pass.lines().div_ceil(threads).max(least);
         pass.tile_lines = (TILE_ROW_BYTES / width).min(share).next_multiple_of(lanes);
@@ -172,8 +176,13 @@ impl Pass {
         group * self.group_lines..self.lines().min((group + 1) * self.group_lines)
     }
 
-    /// Fills `lines`, starting with number `first`. Neighbours are adjacent in memory where any are.
-    pub fn locate(&self, first: usize, lines: &mut [Line]) {
+    /// Finds the lines of the tile that starts with number `first`, and returns how many it has.
+    /// Neighbours are adjacent in memory where any are.
+    pub fn locate_tile(&self, first: usize, lines: &mut [Line; MAX_TILE_LINES]) -> usize {
+        let count = self.tile_lines.min(self.lines().saturating_sub(first));
+        if count == 0 {
+            return 0;
+        }
         let (degree, places) = (self.degree as usize, 1 << (self.digit.done + self.digit.left));
         let (element, mut coefficient) = (first / degree, first % degree);
         let mut band_start = element / (self.band * places) * self.band;
@@ -181,7 +190,7 @@ impl Pass {
         let (in_band, band_width) = (element - band_start * places, band_end(band_start) - band_start);
         let (mut place, mut column) = (in_band / band_width, band_start + in_band % band_width);
         let mut base = self.line_at(place);
-        for line in lines {
+        for line in &mut lines[..count] {
             *line = Line {
                 from: base.from + column * self.from.column_step + coefficient * self.width,
                 to: base.to + column * self.to.column_step + coefficient * self.width,
@@ -199,6 +208,7 @@ impl Pass {
                 (base, column) = (self.line_at(place), band_start);
             }
         }
+        count
     }
 
     /// The line with number `place` in the first column.

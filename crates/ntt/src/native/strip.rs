@@ -9,7 +9,9 @@ use papilio_field::host::{Lanes, MAX_PENDING_SUMS, MAX_VECTOR_BYTES, progression
 use papilio_field::{Form, Scalar};
 use papilio_hal::Result;
 
+use super::butterflies::butterflies;
 use super::pass::{Digit, Line, MAX_DIGIT_BITS, reverse};
+use super::prefetch::Prefetch;
 use crate::transform::Transform;
 
 const _: () = assert!(MAX_DIGIT_BITS <= MAX_PENDING_SUMS);
@@ -17,14 +19,13 @@ const _: () = assert!(MAX_DIGIT_BITS <= MAX_PENDING_SUMS);
 /// A power of the root is a product of one table entry for each so many bits of its exponent.
 const WINDOW_BITS: u32 = 10;
 
-/// Butterflies finish this much of a strip, which fits the first-level cache, before the next.
-const CHUNK_BYTES: usize = 16 << 10;
-
 /// The order in which the rows of a strip are visited.
 #[derive(Clone, Copy)]
 pub(super) struct RowOrder {
-    table: &'static [u16],
-    shift: u32,
+    table: &'static [u16; 1 << MAX_DIGIT_BITS],
+    /// A short reversal is the longest one, taken at steps.
+    step: usize,
+    len: usize,
 }
 
 impl RowOrder {
@@ -38,19 +39,36 @@ impl RowOrder {
             }
             tables
         };
-        let shift = if is_reversed { MAX_DIGIT_BITS - bits } else { 0 };
-        Self { table: &TABLES[usize::from(is_reversed)][..1 << bits], shift }
+        let step = if is_reversed { 1 << (MAX_DIGIT_BITS - bits) } else { 1 };
+        Self { table: &TABLES[usize::from(is_reversed)], step, len: 1 << bits }
     }
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.table.len()
+        self.len
     }
 
     /// The row that is visited at `index`.
     #[inline(always)]
     pub fn at(&self, index: usize) -> usize {
-        usize::from(self.table[index]) >> self.shift
+        self.table[index * self.step % self.table.len()].into()
+    }
+}
+
+/// The factors `first * (shift * root^exponent)^i`, for the row at index i of `order`.
+#[derive(Clone, Copy)]
+struct Progression<'a> {
+    order: RowOrder,
+    first: &'a [u8],
+    shift: &'a [u8],
+    /// What a line's K and its J count for in the exponent.
+    weights: (usize, usize),
+}
+
+impl Progression<'_> {
+    #[inline(always)]
+    fn exponent(&self, line: &Line) -> usize {
+        self.weights.0 * line.k + self.weights.1 * line.j
     }
 }
 
@@ -101,26 +119,45 @@ impl<F: Lanes> Strips<F> {
         size_of_val(&self.twiddles[..]) + tables.map(Vec::len).sum::<usize>()
     }
 
-    /// Transforms `lines`, whose elements `strip` holds in natural order, into bit-reversed order.
-    pub fn transform(&self, strip: &mut [F::Vector], digit: Digit, lines: &[Line]) {
-        let Digit { done, bits, left } = digit;
-        let first = if left == 0 { &self.scale } else { &self.one };
-        let [natural, reversed] = [false, true].map(|is_reversed| RowOrder::new(bits, is_reversed));
-        let input_shift =
-            self.input_shifts.as_ref().map_or(&self.one[..], |squares| self.entry(squares, left as usize));
-        if let Some(squares) = &self.output_shifts {
-            if self.input_shifts.is_some() {
-                self.distribute(strip, natural, &self.one, self.ratio(input_shift, lines, &|_| 0));
+    /// Transforms a tile, whose strips are `pitch` vectors apart, from natural to bit-reversed order.
+    pub fn transform(&self, tile: &mut [F::Vector], pitch: usize, digit: Digit, lines: &[Line], next: &mut Prefetch) {
+        let (before, after) = self.progressions(digit);
+        let distribute = |progression: Option<Progression<'_>>, tile: &mut [F::Vector]| {
+            let Some(progression) = progression else { return };
+            let (mut tile, mut lines) = (tile, lines);
+            while let Some(first) = lines.get(..F::LANES) {
+                // Strips with the same ratios, as neighbouring columns have, share the running products.
+                let is_same = |(a, b)| progression.exponent(a) == progression.exponent(b);
+                let strips = lines.chunks(F::LANES).take_while(|other| other.iter().zip(first).all(is_same)).count();
+                let same;
+                ((same, tile), lines) = (tile.split_at_mut(strips * pitch), &lines[strips * F::LANES..]);
+                self.distribute(same, pitch, &progression, self.ratio(&progression, first));
             }
-            self.butterflies(strip);
-            let ratio = self.ratio(self.entry(squares, done as usize), lines, &|line| line.j << done);
-            self.distribute(strip, reversed, first, ratio);
-        } else {
-            if done > 0 || self.input_shifts.is_some() || *first != self.one {
-                self.distribute(strip, natural, first, self.ratio(input_shift, lines, &|line| line.k << left));
-            }
-            self.butterflies(strip);
+        };
+        distribute(before, tile);
+        for strip in tile.chunks_exact_mut(pitch) {
+            butterflies(self.f, &self.twiddles, &mut strip[..1 << digit.bits], next);
         }
+        distribute(after, tile);
+    }
+
+    /// What a pass multiplies its lines by before the butterflies, and after them.
+    fn progressions(&self, Digit { done, bits, left }: Digit) -> (Option<Progression<'_>>, Option<Progression<'_>>) {
+        let first = if left == 0 { &self.scale } else { &self.one };
+        let after = self.output_shifts.as_ref().map(|squares| Progression {
+            order: RowOrder::new(bits, true),
+            first,
+            shift: self.entry(squares, done as usize),
+            weights: (0, 1 << done),
+        });
+        let before = Progression {
+            order: RowOrder::new(bits, false),
+            first: if after.is_none() { first } else { &self.one },
+            shift: self.input_shifts.as_ref().map_or(&self.one, |squares| self.entry(squares, left as usize)),
+            weights: (if after.is_none() && done > 0 { 1 << left } else { 0 }, 0),
+        };
+        let is_all_ones = before.first == self.one && before.shift == self.one && before.weights == (0, 0);
+        ((!is_all_ones).then_some(before), after)
     }
 
     #[inline(always)]
@@ -128,17 +165,19 @@ impl<F: Lanes> Strips<F> {
         &table[index * self.f.width()..][..self.f.width()]
     }
 
-    /// `shift * root^exponent` for each line.
+    /// The ratio of each line.
     #[inline(never)]
-    fn ratio(&self, shift: &[u8], lines: &[Line], exponent: &dyn Fn(&Line) -> usize) -> F::Vector {
+    fn ratio(&self, progression: &Progression<'_>, lines: &[Line]) -> F::Vector {
         let f = self.f;
         f.enter(
             #[inline(always)]
-            || {
-                let (mut ratio, mut bytes) = (f.splat(shift), [0; MAX_VECTOR_BYTES]);
+            move || {
+                let (mut ratio, mut bytes) = (f.splat(progression.shift), [0; MAX_VECTOR_BYTES]);
                 for (window, low) in self.windows.iter().zip((0..).step_by(WINDOW_BITS as usize)) {
                     for (lane, line) in bytes.chunks_exact_mut(f.width()).zip(lines) {
-                        lane.copy_from_slice(self.entry(window, (exponent(line) >> low) % (1 << WINDOW_BITS)));
+                        lane.copy_from_slice(
+                            self.entry(window, (progression.exponent(line) >> low) % (1 << WINDOW_BITS)),
+                        );
                     }
                     // SAFETY: no vector is longer than `bytes`.
                     ratio = f.mul(ratio, unsafe { f.load(bytes.as_ptr()) });
@@ -148,114 +187,24 @@ impl<F: Lanes> Strips<F> {
         )
     }
 
-    /// Multiplies the row at index i of `order` by `first * ratio^i`.
+    /// Multiplies each of some strips by the same progression.
     #[inline(never)]
-    fn distribute(&self, strip: &mut [F::Vector], order: RowOrder, first: &[u8], ratio: F::Vector) {
-        let f = self.f;
+    fn distribute(&self, strips: &mut [F::Vector], pitch: usize, progression: &Progression<'_>, ratio: F::Vector) {
+        let (f, &Progression { order, first, .. }) = (self.f, progression);
         f.enter(
             #[inline(always)]
-            || {
+            move || {
                 // Even and odd rows have a running product each, so that neither waits for itself.
                 let (mut factor, step) = (f.splat(first), f.mul(ratio, ratio));
                 let mut next = f.mul(factor, ratio);
                 for index in 0..order.len() {
-                    let row = &mut strip[order.at(index)];
-                    *row = f.mul(*row, factor);
+                    let mut at = order.at(index);
+                    while let Some(row) = strips.get_mut(at) {
+                        (*row, at) = (f.mul(*row, factor), at + pitch);
+                    }
                     (factor, next) = (next, f.mul(factor, step));
                 }
             },
         )
     }
-
-    /// The plain transform, from natural to bit-reversed order. Each block is a polynomial modulo
-    /// `x^2m - t^2`, which a stage splits into its remainders modulo `x^m - t` and `x^m + t`.
-    #[inline(never)]
-    fn butterflies(&self, strip: &mut [F::Vector]) {
-        let chunk = strip.len().min(1 << (CHUNK_BYTES / size_of::<F::Vector>()).ilog2());
-        self.f.enter(
-            #[inline(always)]
-            || {
-                for start in (0..strip.len()).step_by(chunk) {
-                    let mut bits = strip.len().ilog2();
-                    while bits > 0 {
-                        // Wider values would not fit the registers four at a time.
-                        let stages = if F::IS_WORD && bits.is_multiple_of(2) { 2 } else { 1 };
-                        // A block longer than a chunk is split when its first chunk comes up.
-                        if start.is_multiple_of(1 << bits) {
-                            let rows = &mut strip[start..start + chunk.max(1 << bits)];
-                            self.split_blocks(rows, start >> bits, bits, stages);
-                        }
-                        bits -= stages;
-                    }
-                }
-            },
-        )
-    }
-
-    /// Runs one or two stages on the blocks of 2^`bits` rows in `rows`, which start at number `first`.
-    #[inline(always)]
-    fn split_blocks(&self, mut rows: &mut [F::Vector], mut first: usize, bits: u32, stages: u32) {
-        // The first block's twiddle is 1.
-        if first == 0 {
-            let block;
-            ((block, rows), first) = (rows.split_at_mut(1 << bits), 1);
-            match stages {
-                2 if F::IS_WORD => self.split_twice(block, None, None, self.twiddles[1]),
-                _ => self.split(block, None),
-            }
-        }
-        for number in first..first + (rows.len() >> bits) {
-            let block;
-            (block, rows) = rows.split_at_mut(1 << bits);
-            if F::IS_WORD {
-                // With words, a lone stage is the first, and has no other block.
-                let [outer, left, right] = [number, 2 * number, 2 * number + 1];
-                let twiddles = &self.twiddles[..=right];
-                self.split_twice(block, Some(&twiddles[outer]), Some(&twiddles[left]), twiddles[right]);
-            } else {
-                self.split(block, Some(&self.twiddles[number]));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn split(&self, block: &mut [F::Vector], twiddle: Option<&F::Constant>) {
-        let (low, high) = block.split_at_mut(block.len() / 2);
-        for (a, b) in low.iter_mut().zip(high) {
-            (*a, *b) = butterfly(&self.f, *a, *b, twiddle);
-        }
-    }
-
-    #[inline(always)]
-    fn split_twice(
-        &self,
-        block: &mut [F::Vector],
-        outer: Option<&F::Constant>,
-        left: Option<&F::Constant>,
-        right: F::Constant,
-    ) {
-        let (f, outer, left) = (self.f, outer.copied(), left.copied());
-        let (quarter, start) = (block.len() / 4, block.as_mut_ptr());
-        for row in 0..quarter {
-            // SAFETY: the four rows are distinct, and inside the block.
-            unsafe {
-                let (a, b) = (start.add(row), start.add(row + quarter));
-                let (c, d) = (a.add(2 * quarter), b.add(2 * quarter));
-                let even = butterfly(&f, *a, *c, outer.as_ref());
-                let odd = butterfly(&f, *b, *d, outer.as_ref());
-                (*a, *b) = butterfly(&f, even.0, odd.0, left.as_ref());
-                (*c, *d) = butterfly(&f, even.1, odd.1, Some(&right));
-            }
-        }
-    }
-}
-
-/// `a + twiddle * b` and `a - twiddle * b`, where no twiddle stands for 1.
-#[inline(always)]
-fn butterfly<F: Lanes>(f: &F, a: F::Vector, b: F::Vector, twiddle: Option<&F::Constant>) -> (F::Vector, F::Vector) {
-    let product = match twiddle {
-        Some(twiddle) => f.mul_constant(b, twiddle),
-        None => f.settle(b),
-    };
-    (f.add(a, product), f.sub(a, product))
 }

@@ -6,9 +6,9 @@ use papilio_field::host::Lanes;
 
 use super::Tiles;
 use super::pass::{Line, MAX_TILE_LINES, Pass};
+use super::prefetch::{CACHE_LINE, NEAR, Prefetch, prefetch};
 use super::strip::{RowOrder, Strips};
 
-const CACHE_LINE: usize = 64;
 const MAX_LANES: usize = 16;
 
 /// Rows are too far apart for the processor to see them coming, so this many are asked for early.
@@ -51,24 +51,26 @@ impl<F: Lanes> Tiles for Strips<F> {
         let reader = copier(from, pass.from.row_step(digit), pass.from.is_backwards());
         let writer = copier(to, pass.to.row_step(digit), pass.to.is_backwards());
 
-        let mut lines = [Line::default(); MAX_TILE_LINES];
-        for first in numbers.clone().step_by(pass.tile_lines) {
-            let count = pass.tile_lines.min(numbers.end - first);
-            let lines = &mut lines[..count.next_multiple_of(F::LANES)];
-            pass.locate(first, &mut lines[..count]);
+        let mut storage = [[Line::default(); MAX_TILE_LINES]; 2];
+        let [mut these, mut those] = storage.each_mut();
+        let mut count = pass.locate_tile(numbers.start, these);
+        for first in numbers.step_by(pass.tile_lines) {
+            // The next tile may be another group's, but this thread is likely to get that too.
+            let next_count = pass.locate_tile(first + pass.tile_lines, those);
+            let mut next = Prefetch::new(from, &those[..next_count], reader.step, 1 << digit.bits);
             // Spare lanes repeat the last line, and so write the same results again.
+            let lines = &mut these[..count.next_multiple_of(F::LANES)];
             let last = lines[count - 1];
             lines[count..].fill(last);
             // SAFETY: the lines are the caller's. The scratch has a strip for each `LANES` of them,
             // any bytes are a vector, and nothing else on this thread uses it before this returns.
             unsafe {
                 reader.copy::<READ>(lines);
-                for (index, lines) in lines.chunks_exact(F::LANES).enumerate() {
-                    let strip = std::slice::from_raw_parts_mut(strips.add(index * pitch), 1 << digit.bits);
-                    self.transform(strip, digit, lines);
-                }
+                let tile = std::slice::from_raw_parts_mut(strips, lines.len() / F::LANES * pitch);
+                self.transform(tile, pitch, digit, lines, &mut next);
                 writer.copy::<WRITE>(lines);
             }
+            (these, those, count) = (those, these, next_count);
         }
     }
 }
@@ -133,7 +135,7 @@ impl<F: Lanes> Copier<F> {
         let f = self.f;
         f.enter(
             #[inline(always)]
-            || {
+            move || {
                 for index in 0..order.len() {
                     let row = order.at(index);
                     for &(start, strip) in strips {
@@ -141,7 +143,9 @@ impl<F: Lanes> Copier<F> {
                         unsafe {
                             let (memory, vector) = (start.add(index * step), strip.add(row));
                             for offset in (0..F::LANES * f.width()).step_by(CACHE_LINE) {
-                                prefetch(memory.wrapping_add(step.wrapping_mul(PREFETCH_ROWS).wrapping_add(offset)));
+                                prefetch::<NEAR>(
+                                    memory.wrapping_add(step.wrapping_mul(PREFETCH_ROWS).wrapping_add(offset)),
+                                );
                             }
                             if IS_READ { *vector = f.load(memory) } else { f.store(*vector, memory) }
                         }
@@ -158,7 +162,7 @@ impl<F: Lanes> Copier<F> {
         f.enter(
             #[inline(always)]
             // SAFETY: the caller's promise, and a line has a multiple of `LANES` rows.
-            || unsafe {
+            move || unsafe {
                 for first in (0..order.len()).step_by(F::LANES) {
                     let mut square = [*strip; MAX_LANES];
                     for lane in 0..F::LANES {
@@ -249,15 +253,4 @@ impl Runs<'_> {
 fn adjacent_lanes(starts: &[*mut u8], width: usize) -> usize {
     let breaks = (1..starts.len()).filter(|&lane| starts[lane] != starts[lane - 1].wrapping_add(width));
     1 << breaks.fold(starts.len(), |bits, lane| bits | lane).trailing_zeros()
-}
-
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }
