@@ -202,3 +202,28 @@ fn the_oracle_is_the_naive_sum() {
         }
     }
 }
+
+#[test]
+fn three_full_passes_transform_a_monomial() {
+    const LOG_LENGTH: u32 = 2 * MAX_DIGIT_BITS + 1;
+    const POWER: usize = 0x5a_c3e7;
+    let (field, device) = (fields::koalabear(), papilio_backend_cpu::open());
+    let stream = device.stream().unwrap();
+    let mut monomial = vec![0; 1 << LOG_LENGTH];
+    monomial[POWER] = 1;
+    let [first, ratio] = [5.into(), field.root(LOG_LENGTH).unwrap()].map(|base| field.pow(&base, POWER as u64));
+    let values = bytemuck::pod_collect_to_vec(&progression(&field, &first, &ratio, monomial.len()).unwrap());
+    let buffer = stream.upload(&field, &monomial).unwrap();
+    for (direction, expected) in [(Direction::Forward, values), (Direction::Inverse, monomial)] {
+        let transform = Transform::new(&field, LOG_LENGTH, direction, None, &5.into()).unwrap();
+        let batch = Batch::from(&buffer).raw();
+        super::engine(&device, &transform).unwrap().run(&stream, batch, batch, true).unwrap();
+        assert!(stream.download(&buffer).unwrap() == expected, "{direction:?}");
+    }
+}
+
+#[test]
+fn the_longest_transform_has_small_tables() {
+    let transform = Transform::new(&fields::bls12_377(), 47, Direction::Inverse, None, &5.into()).unwrap();
+    assert!(super::engine(&papilio_backend_cpu::open(), &transform).unwrap().table_bytes() < 256 << 10);
+}
