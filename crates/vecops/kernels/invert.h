@@ -1,9 +1,7 @@
 // One level of a batch inversion. A thread owns the positions `lane + step * lanes`.
 //
 // Every product is Montgomery's, the cheapest there is, whatever the field's form. On plain values
-// that leaves each result R^2 too large, which the few real inversions make up for.
-//
-// Needs EXPONENT_BITS and exponent_word(), which describe the size of the field less two.
+// the factors of R that this brings cancel between the two phases. Needs real_inverse().
 
 #define INVERT_FORWARD 1   // multiplies the thread's values, keeping the products on the way
 #define INVERT_BACKWARD 2  // turns the inverse of their product into their inverses
@@ -16,15 +14,6 @@ typedef struct {
 } InvertJob;
 
 INLINE elem nonzero(elem value) { return elem_is_zero(value) ? elem_one() : value; }
-
-INLINE elem fermat_inverse(elem value) {
-    elem power = value;
-    NO_UNROLL for (i32 bit = EXPONENT_BITS - 2; bit >= 0; bit--) {
-        power = elem_mont_mul(power, power);
-        if (exponent_word(bit / 32) >> (bit % 32) & 1) power = elem_mont_mul(power, value);
-    }
-    return BASE_IS_MONTGOMERY ? power : elem_from_mont(elem_from_mont(power));
-}
 
 KERNEL void vec_invert(VIEW(const elem, input), VIEW(elem, output), VIEW(elem, prefixes), VIEW(elem, totals),
                        InvertJob job) {
@@ -56,7 +45,7 @@ KERNEL void vec_invert(VIEW(const elem, input), VIEW(elem, output), VIEW(elem, p
         elem_store(AT(totals, 0), total);
         return;
     }
-    total = job.phases == INVERT_BOTH ? fermat_inverse(total) : elem_load(AT(totals, 0));
+    total = job.phases == INVERT_BOTH ? real_inverse(total) : elem_load(AT(totals, 0));
 
     elem value = *AT(input, last);
     elem prefix = last > 1 ? *AT(prefixes, last) : *AT(input, 0);

@@ -1,10 +1,11 @@
 // Kernels that only move elements. A tile is a square with a side of 2^SIDE_BITS, or as large.
+// TILE_LOOP is UNROLL or NO_UNROLL.
 
 #define SIDE (1u << SIDE_BITS)
 #define TILE (SIDE * SIDE)
 #define TILE_ITEMS ((TILE + GROUP_SIZE - 1) / GROUP_SIZE)
 #define FOR_TILE(index) \
-    UNROLL for (u32 item = 0, index = THREAD_ID; item < TILE_ITEMS; item++, index += GROUP_SIZE) if (index < TILE)
+    TILE_LOOP for (u32 item = 0, index = THREAD_ID; item < TILE_ITEMS; item++, index += GROUP_SIZE) if (index < TILE)
 
 // One spare slot after each row lets a column be read from different banks.
 #define TILE_SLOTS (TILE + SIDE)

@@ -29,6 +29,11 @@ const ODD_PRIMES: [(&str, &str); 5] = [
     ("prime-256-bits", "0xfffffffffffffffffffffffffffffffffffffffffffffffffffffffefffffc2f+montgomery"),
 ];
 
+/// 2^768 - 825.
+const WIDEST_PRIME: &str = "0x\
+    ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff\
+    fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffcc7";
+
 /// One operation for each kernel that is not an expression, and one that is.
 const FEW: &[Operation] = &[
     Operation::AddScaled,
@@ -49,6 +54,7 @@ pub(super) fn add_checks(suite: &mut Suite) {
         let operations = if depth == Depth::Full { Operation::ALL } else { FEW };
         cases.extend(MORE_FIELDS.map(|name| (name, name, operations, short)));
         cases.extend(ODD_PRIMES.map(|(label, name)| (label, name, FEW, short)));
+        cases.push(("prime-768-bits", WIDEST_PRIME, FEW, 130));
     } else if depth == Depth::Quick {
         cases.extend(others.map(|name| (name, name, &COLUMN_OPERATIONS[..7], 2101)));
     } else {

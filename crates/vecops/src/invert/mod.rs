@@ -2,9 +2,10 @@
 //!
 //! Each thread multiplies its values together and keeps the product before each. From the inverse
 //! of the total it then peels off one inverse after another. The totals are inverted by the same
-//! method, until so few are left that each takes an exponentiation. A zero takes part as a one.
+//! method, until so few are left that each is inverted by itself. A zero takes part as a one.
 
 mod native;
+mod real;
 
 use bytemuck::{Pod, Zeroable};
 use papilio_hal::{Arg, Batch, Kernel, RawBatch, RawView, Result, Stream};
@@ -117,14 +118,7 @@ impl Engine {
 
     fn invert_kernel(&self) -> Result<Kernel> {
         self.kernel(KernelKey::Named("vec_invert"), || {
-            let exponent = self.field.modulus().pow(self.field.degree() as u32) - 2u32;
-            let words = exponent.iter_u32_digits().enumerate();
-            let choices: String = words.map(|(index, word)| format!("index == {index} ? {word:#x}u : ")).collect();
-            let definitions = format!(
-                "#define EXPONENT_BITS {}\nINLINE u32 exponent_word(i32 index) {{ return {choices}0; }}\n",
-                exponent.bits()
-            );
-            let exponent = exponent.to_u64_digits();
+            let (definitions, exponent) = (real::source(&self.field), real::exponent(&self.field));
             self.source("vec_invert", &definitions, include_str!("../../kernels/invert.h"), move |rows, group, size| {
                 // SAFETY: it is launched by `invert`, and nowhere else.
                 unsafe { native::invert(rows, group, size, &exponent) }

@@ -186,7 +186,11 @@ impl Engine {
     fn move_kernel(&self, name: &'static str, tiles: usize, body: Body) -> Result<Kernel> {
         self.kernel(KernelKey::Named(name), || {
             let (side_bits, unreduced) = (self.side_bits(), u8::from(self.field.accepts_unreduced()));
-            let definitions = format!("#define SIDE_BITS {side_bits}u\n#define MAY_BE_UNREDUCED {unreduced}\n");
+            // Unrolling keeps a GPU's loads in flight, and elsewhere only slows the compiler.
+            let unroll = if self.device.capabilities().is_gpu { "UNROLL" } else { "NO_UNROLL" };
+            let definitions = format!(
+                "#define SIDE_BITS {side_bits}u\n#define MAY_BE_UNREDUCED {unreduced}\n#define TILE_LOOP {unroll}\n"
+            );
             let source =
                 self.source(name, &definitions, include_str!("../../kernels/moves.h"), move |rows, group, size| {
                     // SAFETY: each body is launched with the arguments of the kernel of its name.
