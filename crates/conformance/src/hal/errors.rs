@@ -1,7 +1,7 @@
 //! Bad calls get a typed error, and change no data.
 
 use papilio::ErrorKind::*;
-use papilio::kernel::{Arg, KernelSource};
+use papilio::kernel::KernelSource;
 use papilio::{Batch, ElementType, Format, Layout, Piece, devices};
 
 use super::{Affine, words};
@@ -76,11 +76,9 @@ fn another_device(cx: &mut Context) -> Outcome {
 
 fn kernels(cx: &mut Context) -> Outcome {
     let (device, capabilities) = (&cx.device, cx.device.capabilities());
+    let kernel = device.compile(&Affine::source())?;
     // SAFETY: the launch is refused before its arguments matter.
-    expect_error(
-        unsafe { cx.stream.launch(&device.compile(&Affine::source())?, 1 << 31, &[Arg::value(&0)]) },
-        InvalidLength,
-    )?;
+    expect_error(unsafe { cx.stream.launch(&kernel, 1 << 31, &[]) }, InvalidLength)?;
     if capabilities.native {
         return expect_error(device.compile(&KernelSource::new("empty", "KERNEL void empty() {}")), Unsupported);
     }
