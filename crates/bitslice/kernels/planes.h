@@ -3,9 +3,8 @@
 // The threads walk the packed words in memory order, an item each. An item is `links` planes by
 // `words` words of each: one vector, or a single word. Both numbers are constants once inlined.
 
-#ifndef ITEMS_IN_FLIGHT
-#define ITEMS_IN_FLIGHT 8
-#endif
+#define ITEMS_IN_FLIGHT 4
+#define WORDS_IN_FLIGHT 16
 
 // A three-digit number, so that moving to the next item takes no division.
 typedef struct {
@@ -43,18 +42,14 @@ INLINE void load_words(GLOBAL const u32* from, u32 count, u32* words) {
     else words[0] = *from;
 }
 
-INLINE bool is_mapped(Job job, Tile tile, Item item) {
-    return tile.first_link + item.link < job.mapped;
+// With one window, which vectors need, the links are in the order of their planes.
+INLINE u32 mapped_plane(Job job, Tile tile, GLOBAL const u32* table, Item item, u32 size) {
+    if (size == 4 || job.windows == 1) return item.link;
+    return LOAD_CONSTANT(table + (job.planes_at + tile.first_link + item.link));
 }
 
-// Only single words are ever moved in a tile with several windows.
-INLINE u64 item_offset(Job job, Tile tile, GLOBAL const u32* table, Item item, u32 size) {
-    u32 plane = item.link;
-    if (size == 1 && job.windows > 1) {
-        plane += tile.first_link;
-        if (is_mapped(job, tile, item)) plane = LOAD_CONSTANT(table + job.planes_at + plane);
-    }
-    // A tile has at most 2^8 groups of at most 2^24 planes.
+// A tile has at most 2^8 groups of at most 2^24 planes.
+INLINE u64 item_offset(Job job, Item item, u32 plane) {
     return (u64)(item.group * job.planes + plane) * job.plane_words + item.word;
 }
 
@@ -74,11 +69,13 @@ INLINE void store_items(Job job, Tile tile, GLOBAL const u32* table, LOCAL const
     Item step = nth_item(tile, GROUP_SIZE, links, words);
     for (; item.group < tile.groups; item = add_items(tile, item, step, links)) {
         u32 slots[4], values[4] = {0, 0, 0, 0};
-        if (is_mapped(job, tile, item)) {
+        u32 plane = tile.first_link + item.link;
+        if (plane < job.mapped) {
+            plane = mapped_plane(job, tile, table, item, size);
             find_slots(job, tile, table, item, links, words, slots);
             UNROLL for (u32 k = 0; k < size; k++) values[k] = blocks[slots[k]];
         }
-        GLOBAL u32* to = packed + item_offset(job, tile, table, item, size);
+        GLOBAL u32* to = packed + item_offset(job, item, plane);
         if (size == 4) store_vector(values, to);
         else *to = values[0];
     }
@@ -91,11 +88,15 @@ INLINE void load_items(Job job, Tile tile, GLOBAL const u32* table, GLOBAL const
     Item step = nth_item(tile, GROUP_SIZE, links, words);
     NO_UNROLL while (next.group < tile.groups) {
         Item items[ITEMS_IN_FLIGHT];
-        u32 values[ITEMS_IN_FLIGHT][4];
+        u32 planes[ITEMS_IN_FLIGHT], values[ITEMS_IN_FLIGHT][4];
+        // A look-up between two loads would wait for the first of them, so all come before.
         UNROLL for (u32 i = 0; i < ITEMS_IN_FLIGHT; i++) {
             items[i] = next;
-            if (next.group < tile.groups) load_words(packed + item_offset(job, tile, table, next, size), size, values[i]);
+            planes[i] = mapped_plane(job, tile, table, next, size);
             next = add_items(tile, next, step, links);
+        }
+        UNROLL for (u32 i = 0; i < ITEMS_IN_FLIGHT; i++) {
+            if (items[i].group < tile.groups) load_words(packed + item_offset(job, items[i], planes[i]), size, values[i]);
         }
         UNROLL for (u32 i = 0; i < ITEMS_IN_FLIGHT; i++) {
             u32 slots[4];
@@ -103,6 +104,24 @@ INLINE void load_items(Job job, Tile tile, GLOBAL const u32* table, GLOBAL const
             if (items[i].group < tile.groups) {
                 UNROLL for (u32 k = 0; k < size; k++) blocks[slots[k]] = values[i][k];
             }
+        }
+    }
+}
+
+// Single words of a tile that has no gaps in memory, so that no load waits for its address.
+INLINE void load_run(Job job, Tile tile, GLOBAL const u32* table, GLOBAL const u32* packed, LOCAL u32* blocks) {
+    u32 len = tile.groups * tile.links * tile.span;
+    Item item = nth_item(tile, THREAD_ID, 1, 1);
+    Item step = nth_item(tile, GROUP_SIZE, 1, 1);
+    NO_UNROLL for (u32 first = THREAD_ID; first < len; first += WORDS_IN_FLIGHT * GROUP_SIZE) {
+        GLOBAL const u32* from = packed + first;
+        u32 values[WORDS_IN_FLIGHT];
+        UNROLL for (u32 i = 0; i < WORDS_IN_FLIGHT; i++) values[i] = i * GROUP_SIZE < len - first ? from[i * GROUP_SIZE] : 0;
+        UNROLL for (u32 i = 0; i < WORDS_IN_FLIGHT; i++) {
+            u32 slots[4];
+            find_slots(job, tile, table, item, 1, 1, slots);
+            if (item.group < tile.groups) blocks[slots[0]] = values[i];
+            item = add_items(tile, item, step, 1);
         }
     }
 }
@@ -129,5 +148,6 @@ INLINE void load_planes(Job job, Tile tile, GLOBAL const u32* table, GLOBAL cons
     if (tile.links == 0) return;
     if (has_vectors_along_planes(job, packed)) load_items(job, tile, table, packed, blocks, 1, 4);
     else if (has_vectors_across_planes(job, packed)) load_items(job, tile, table, packed, blocks, 4, 1);
+    else if (job.windows == 1 && job.spans == 1 && job.mapped == job.planes) load_run(job, tile, table, packed, blocks);
     else load_items(job, tile, table, packed, blocks, 1, 1);
 }

@@ -9,6 +9,9 @@ use crate::tiling::{BLOCK_PITCH, SLAB_STEP};
 /// Blocks in a work group's tile, where the device has room. The kernels allow for no more.
 const MAX_BLOCKS: usize = 256;
 
+/// Enough groups to keep memory busy, with enough registers each that nothing spills.
+const MIN_GROUPS: usize = 3;
+
 const BLOCK_BYTES: usize = 4 * BLOCK_PITCH;
 
 /// The most blocks in a tile on this device.
@@ -21,6 +24,7 @@ pub(crate) fn tile_blocks(device: &Device) -> Result<usize> {
     if present < needed {
         bail!(Unsupported, "bit slicing needs {needed} bytes of local memory, but {device} has {present}");
     }
+    // A power of two, so that a group is whole warps.
     Ok(1 << MAX_BLOCKS.min(present / BLOCK_BYTES).ilog2())
 }
 
@@ -38,6 +42,7 @@ pub(crate) fn kernel(direction: Direction, device: &Device, blocks: usize) -> Ke
     ];
     KernelSource::new(name, text.join("\n"))
         .group_size(blocks.min(device.capabilities().max_group_size))
+        .min_groups(MIN_GROUPS)
         .local_bytes(blocks * BLOCK_BYTES)
         .native(move |group| run_native(direction, group))
 }
