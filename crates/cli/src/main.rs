@@ -38,6 +38,8 @@ enum Command {
     Lde(commands::lde::Options),
     /// Arithmetic on vectors: element-wise, scans, inversion and evaluation
     Vec(commands::vec::Options),
+    /// Turn elements into bit planes, or back
+    Bitslice(commands::bitslice::Options),
     /// Check that a device gives exact results
     Selftest(commands::selftest::Options),
     /// Time kernels on a device and verify their output
@@ -55,6 +57,7 @@ fn run() -> Result {
         Command::Ntt(options) => options.run(&global),
         Command::Lde(options) => options.run(&global),
         Command::Vec(options) => options.run(&global),
+        Command::Bitslice(options) => options.run(&global),
         Command::Selftest(options) => options.run(&global),
         Command::Bench(options) => options.run(&global),
     }

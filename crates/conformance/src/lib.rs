@@ -13,6 +13,8 @@
 //! ```
 
 #[doc(hidden)]
+pub mod bitslice;
+#[doc(hidden)]
 pub mod data;
 #[doc(hidden)]
 pub mod hal;
@@ -35,4 +37,5 @@ pub use report::{Finished, Report};
 pub use suite::{Context, Depth, Suite};
 
 /// Each part of the library adds its checks, named `part/topic/case`.
-const PARTS: &[fn(&mut Suite)] = &[hal::add_checks, ntt::add_checks, vec::add_checks, host::add_checks];
+const PARTS: &[fn(&mut Suite)] =
+    &[hal::add_checks, ntt::add_checks, vec::add_checks, bitslice::add_checks, host::add_checks];

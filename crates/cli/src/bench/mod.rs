@@ -1,5 +1,6 @@
 //! `papilio bench`
 
+mod bitslice;
 mod host;
 mod timing;
 mod transform;
@@ -16,7 +17,7 @@ use crate::session::{GlobalOptions, Session};
 use crate::{Failure, Result, json};
 
 /// The kinds of case, in the order in which their standard cases run.
-const FAMILIES: &[Family] = &[transform::NTT, transform::LDE, vec::VEC, host::HOST];
+const FAMILIES: &[Family] = &[transform::NTT, transform::LDE, vec::VEC, bitslice::BITSLICE, host::HOST];
 
 /// The cases whose names begin alike.
 struct Family {

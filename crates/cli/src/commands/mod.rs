@@ -1,5 +1,6 @@
 //! One file a command, each with its `Options` and their `run`.
 
+pub mod bitslice;
 pub mod devices;
 pub mod lde;
 pub mod ntt;

@@ -1,5 +1,6 @@
 //! Runs the `papilio` binary as a user would.
 
+mod bitslice;
 mod files;
 mod machine;
 mod transforms;

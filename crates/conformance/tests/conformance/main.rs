@@ -51,4 +51,4 @@ macro_rules! on_every_backend {
     )*};
 }
 
-on_every_backend!(hal, ntt, host, vec);
+on_every_backend!(hal, ntt, bitslice, host, vec);

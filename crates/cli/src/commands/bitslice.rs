@@ -1,0 +1,108 @@
+//! `papilio bitslice`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use papilio::Format;
+use papilio::bitslice::{BitLayout, BitSlicer};
+
+use crate::files::{self, Output};
+use crate::session::{GlobalOptions, Session};
+use crate::{Failure, Result};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Operation {
+    /// Turn elements into bit planes
+    Pack,
+    /// Turn bit planes into elements
+    Unpack,
+}
+
+#[derive(Args)]
+pub struct Options {
+    operation: Operation,
+    /// The input file of little-endian 32-bit words, or - for standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The width of an element, a multiple of 32
+    #[arg(long, value_name = "E")]
+    element_bits: usize,
+    /// The width of a plane's word, and so the elements in a group: a multiple of 32
+    #[arg(long, value_name = "W")]
+    word_bits: usize,
+    /// The planes in a group [default: as many as the map has entries]
+    #[arg(long, value_name = "P")]
+    planes: Option<usize>,
+    /// The bit that each plane holds, such as 3,0,1 [default: every bit, in order]
+    #[arg(long, value_name = "BITS", value_delimiter = ',', action = clap::ArgAction::Set)]
+    map: Option<Vec<u32>>,
+    /// How many elements to unpack [default: all whole groups]
+    #[arg(long, value_name = "N")]
+    count: Option<usize>,
+    /// Bit slicing is always raw
+    #[arg(long, value_parser = ["raw"], hide = true)]
+    format: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Options {
+    pub fn run(&self, global: &GlobalOptions) -> Result {
+        let layout = self.layout()?;
+        let session = Session::start(global)?;
+        let input = files::read(&self.input)?;
+        let (count, words) = (self.measure(&layout, input.len()))
+            .map_err(|cause| Failure::new(format!("{}: {cause}", files::input_name(&self.input))))?;
+
+        session.progress.step("preparing kernels");
+        let plan = BitSlicer::new(&layout, &session.device)?;
+        session.note(format_args!("plan: {}", plan.describe()));
+
+        session.progress.step("transforming");
+        let (stream, as_words) = (&session.stream, Format::<u32>::plain());
+        let as_bytes = as_words.erased();
+        let buffer = stream.upload(&as_bytes, &input[..4 * words])?.reinterpret(&as_words)?;
+        drop(input);
+        let result = match self.operation {
+            Operation::Pack => plan.pack(stream, &buffer)?,
+            Operation::Unpack => plan.unpack(stream, &buffer, count)?,
+        };
+        let output = stream.download(&result.reinterpret(&as_bytes)?)?;
+        session.note_peak_memory();
+        session.progress.clear();
+        self.output.write_with(|out| out.write_all(&output))
+    }
+
+    fn layout(&self) -> Result<BitLayout> {
+        let layout = match &self.map {
+            Some(map) => BitLayout::mapped(self.element_bits, self.word_bits, map),
+            None => BitLayout::new(self.element_bits, self.word_bits),
+        };
+        let layout = layout.map_err(Failure::usage)?;
+        match self.operation {
+            Operation::Pack if self.count.is_some() => {
+                return Err(Failure::usage("--count is for unpack: pack takes every element of its input"));
+            }
+            Operation::Pack => {}
+            Operation::Unpack => layout.check_unpack().map_err(Failure::usage)?,
+        }
+        let planes = self.planes.unwrap_or(layout.planes());
+        layout.with_planes(planes).map_err(Failure::usage)
+    }
+
+    /// The number of elements to transform, and how many words of the input they take.
+    fn measure(&self, layout: &BitLayout, bytes: usize) -> Result<(usize, usize)> {
+        if !bytes.is_multiple_of(4) {
+            return Err(Failure::new(format!("{bytes} bytes are no whole number of 32-bit words")));
+        }
+        if self.operation == Operation::Pack {
+            return Ok((layout.count_unpacked(bytes / 4)?, bytes / 4));
+        }
+        let present = layout.count_packed(bytes / 4)?;
+        let count = self.count.unwrap_or(present);
+        if count > present {
+            return Err(Failure::new(format!("--count is {count}, but there are only {present} elements")));
+        }
+        Ok((count, layout.packed_len(count)?))
+    }
+}
