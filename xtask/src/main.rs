@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`. See docs/development.md.
 
 mod checks;
+mod peers;
 mod shell;
 mod tools;
 
@@ -17,6 +18,8 @@ Usage: cargo xtask TASK
   conformance [--require] [cpu] [opencl] [cuda] [oclgrind]
       Run the conformance suite on each backend, or on those named.
       --require fails where one of them is missing.
+  gatenative [--untimed]
+      Check bit slicing against gatenative's CPU transformers, and time both.
   kernels [--all] [--require]
       Compile the kernels for four NVIDIA architectures and OpenCL, and fail on spills.
       --all takes every field, not one a kernel family.";
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         }
         ["test", options @ ..] => checks::test(options),
         ["conformance", options @ ..] => checks::conformance(options),
+        ["gatenative", options @ ..] => peers::gatenative(options),
         ["kernels", options @ ..] => checks::kernels(options),
         [task, ..] => Err(format!("unknown task {task:?}; see `cargo xtask help`")),
     };
