@@ -1,7 +1,9 @@
 //! The checks can be trusted: what is wrong makes them fail.
 
 use papilio::kernel::{Arg, KernelSource};
-use papilio::{Format, devices};
+use papilio::{Format, Order, devices, fields};
+use papilio_conformance::data::Rng;
+use papilio_conformance::ntt::{Case, Operation, Prepared, Shift};
 use papilio_conformance::{Depth, Failure, Suite, expect_equal, support};
 
 #[test]
@@ -21,6 +23,25 @@ fn a_report_counts_failures_panics_and_skips() {
          1 passed, 2 failed, 2 skipped"
     );
     assert!(!suite.matching(&["no such check"]).run(|_| {}).is_success());
+}
+
+#[test]
+fn a_fingerprint_tells_one_transform_from_another() {
+    let stream = devices::cpu().stream().unwrap();
+    for name in ["babybear-quartic", "goldilocks", "bn254"] {
+        let case = Case::new(&fields::by_name(name).unwrap(), 8, 3);
+        let mut prepared = Prepared::new(&stream, &case).unwrap();
+        prepared.verify(&stream, &mut Rng::new(0)).unwrap();
+        for other in [
+            Case { output_order: Order::Natural, ..case.clone() },
+            Case { shift: Shift::Coset(0, 1), ..case.clone() },
+            case.clone().computing(Operation::Inverse),
+        ] {
+            prepared.plan = other.plan(stream.device()).unwrap();
+            let verdict = prepared.verify(&stream, &mut Rng::new(0)).unwrap_err();
+            assert_eq!(verdict.to_string(), "the output is not the transform of the input", "{other}");
+        }
+    }
 }
 
 const MISSING_BARRIER: &str = "

@@ -1,7 +1,7 @@
 //! Runs each part of the suite on each backend.
 
-mod drivers;
 mod converted;
+mod drivers;
 mod frame;
 mod interop_cuda;
 mod interop_opencl;
