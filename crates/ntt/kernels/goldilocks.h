@@ -76,18 +76,8 @@ INLINE void add_bias(lazy* x) {
     *x = lazy_sum(*x, bias);
 }
 
-// 2^32 - 1. NVIDIA's assembler splits a product by this constant into two instructions, so it is
-// put together from two masks that the assembler cannot see through.
-INLINE u32 all_ones(void) {
-    u32 below = 0, rest = 0xffffffffu;
-#if HAS_PTX
-    asm("mov.u32 %0, %%lanemask_lt; mov.u32 %1, %%lanemask_ge;" : "=r"(below), "=r"(rest));
-#endif
-    return below | rest;
-}
-
 // The reduced value of a biased x.
-INLINE word folded(lazy x) {
+INLINE word folded(lazy x, u32 all_ones) {
     u32 low, high;
     FOLD_CHAIN
     return join_words(low, high);
@@ -96,7 +86,7 @@ INLINE word folded(lazy x) {
 INLINE word word_product(word a, word b) {
     lazy product = lazy_product(a, b);
     add_bias(&product);
-    return folded(product);
+    return folded(product, 0xffffffffu);
 }
 
 // Every word that a round gives is already reduced.

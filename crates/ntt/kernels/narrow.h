@@ -35,7 +35,14 @@ INLINE u64 instance_number(u32 step, u32 i) {
 }
 
 INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
-    return instance_of(pass, instance_number(step, i), ROW_MAJOR, LOG_DEGREE);
+    if (ROW_MAJOR || LAST_GROUP_IS_PARTIAL) return instance_of(pass, instance_number(step, i), ROW_MAJOR, LOG_DEGREE);
+    // The group is within one column. What all its threads share takes none of their registers.
+    Instance instance = instance_of(pass, (u64)GROUP_ID << LANE_BITS, 0, LOG_DEGREE);
+    u32 lane = thread_lane(step, THREAD_ID) + register_lane(step, i);
+    u32 rest = lane >> LOG_DEGREE, low = rest % (1u << LOW_LANE_BITS);
+    instance.coefficient += lane % (1u << LOG_DEGREE);
+    instance.address |= (rest - low) << STAGES | low;
+    return instance;
 }
 
 INLINE bool is_present(Pass pass, u32 step, u32 i) {
@@ -50,13 +57,23 @@ INLINE u32 constant_distance(u32 reversed, u32 bits, u32 slot) {
     return reversed ? distance : slot;
 }
 
+// Left to itself, NVIDIA's compiler would rather work every address out afresh.
+INLINE GLOBAL word* advanced(GLOBAL word* place, u64 words) {
+#if HAS_PTX
+    asm("add.u64 %0, %0, %1;" : "+l"(place) : "l"(words * sizeof(word)));
+    return place;
+#else
+    return place + words;
+#endif
+}
+
 // Where a thread's values are. Within a lane, each is one addition from an earlier one.
 INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, Side side, u32 step) {
     FOR_REGISTERS(i) {
         u32 earlier = i & (i - 1);
         if (i != 0 && register_lane(step, i - earlier) == 0) {
             u32 distance = constant_distance(side.reversed, STAGES, register_slot(step, i - earlier));
-            places[i] = places[earlier] + distance * side.slot_stride;
+            places[i] = advanced(places[earlier], distance * side.slot_stride);
         } else {
             u32 distance = slot_distance(side.reversed, STAGES, thread_slot(step, THREAD_ID) + register_slot(step, i));
             u64 first = instance_offset(side, side.reversed, pass.log_length, instance_at(pass, step, i));
@@ -66,13 +83,27 @@ INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, Side side
 }
 
 // Where a group's runs are shorter than a cache line, its neighbour is about to want the rest.
-INLINE word load_word(GLOBAL const word* place) {
 #if PREFETCHES_LINES
+#define PREFETCH ".L2::128B"
+#else
+#define PREFETCH ""
+#endif
+
+INLINE word load_word(GLOBAL const word* place) {
+#if HAS_PTX
     word x;
-    asm("ld.global.L2::128B." WORD_PTX_TYPE " %0, [%1];" : "=" WORD_PTX_CONSTRAINT(x) : "l"(place));
+    asm volatile("ld.global" PREFETCH "." WORD_PTX_TYPE " %0, [%1];" : "=" WORD_PTX_CONSTRAINT(x) : "l"(place));
     return x;
 #else
     return *place;
+#endif
+}
+
+INLINE void store_word(GLOBAL word* place, word x) {
+#if HAS_PTX
+    asm volatile("st.global." WORD_PTX_TYPE " [%0], %1;" : : "l"(place), WORD_PTX_CONSTRAINT(x));
+#else
+    *place = x;
 #endif
 }
 
@@ -85,7 +116,7 @@ INLINE void load(word* x, GLOBAL const word* input, Pass pass) {
 INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
     GLOBAL word* places[ELEMENTS];
     locate(places, output, pass, pass.output, LAST_STEP);
-    FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) *places[i] = IS_LAST ? reduced(x[i]) : x[i];
+    FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) store_word(places[i], IS_LAST ? reduced(x[i]) : x[i]);
 }
 
 INLINE LOCAL word* first_cell(LOCAL word* tile, u32 step) {
@@ -132,7 +163,7 @@ INLINE void do_round(
             else values[digit] = lazy_product(x[first + digit], factors[digit]);
         }
         dft(values, radix_bits);
-        FOR_REGISTERS(digit) if (digit < radix) x[first + digit] = folded(values[digit]);
+        FOR_REGISTERS(digit) if (digit < radix) x[first + digit] = folded(values[digit], pass.all_ones);
     }
 }
 

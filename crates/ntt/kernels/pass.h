@@ -37,7 +37,9 @@ typedef struct {
     u32 mirrored, row_major, is_last;
     u32 round_count, lane_bits;
     // Whether the transform's root of order 4 is the larger of the two, as an integer.
-    u32 larger_fourth_root, padding;
+    u32 larger_fourth_root;
+    // 2^32 - 1. NVIDIA's assembler would split a product by that constant into two instructions.
+    u32 all_ones;
     Round rounds[MAX_ROUNDS];
 } Pass;
 

@@ -20,7 +20,7 @@ INLINE word reduced(word x) { return min(x, x - PRIME); }
 
 INLINE lazy lazy_input(word x) { return x; }
 INLINE lazy lazy_word(word x) { return reduced(x); }
-INLINE word folded(lazy x) { return x; }
+INLINE word folded(lazy x, u32 all_ones) { return x; }
 
 INLINE word word_product(word a, word b) {
     u64 product = (u64)a * b;

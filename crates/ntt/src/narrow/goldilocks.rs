@@ -22,7 +22,7 @@ pub(super) fn arithmetic(syntax: Syntax) -> String {
         ("SUM_CHAIN", sum(), [lazy("a"), lazy("b")].concat(), lazy("sum")),
         ("DIFFERENCE_CHAIN", difference(), [lazy("a"), lazy("b")].concat(), lazy("difference")),
         ("PRODUCT_CHAIN", product(), [word("a"), word("b")].concat(), names(&["p0", "p1", "p2", "p3"])),
-        ("FOLD_CHAIN", fold(), [lazy("x"), names(&["all_ones()"])].concat(), names(&["low", "high"])),
+        ("FOLD_CHAIN", fold(), [lazy("x"), names(&["all_ones"])].concat(), names(&["low", "high"])),
     ];
     let macros = chains.map(|(name, routine, inputs, outputs)| {
         let statements = routine.statements(syntax, &inputs, &outputs);

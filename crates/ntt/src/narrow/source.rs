@@ -57,6 +57,7 @@ fn constants(
     let defines = [
         ("STAGES", size.stages),
         ("LANE_BITS", size.lane_bits),
+        ("LOW_LANE_BITS", size.lane_bits.min(pass.low_bits)),
         ("ELEMENTS", 1 << size.register_bits),
         ("LAST_STEP", steps.len() as u32 - 1),
         ("LOG_DEGREE", family.log_degree),

@@ -50,7 +50,7 @@ pub(super) struct PassArguments {
     round_count: u32,
     pub lane_bits: u32,
     pub larger_fourth_root: u32,
-    padding: u32,
+    all_ones: u32,
     rounds: [RoundArguments; MAX_ROUNDS],
 }
 
@@ -68,6 +68,7 @@ impl PassArguments {
             is_last: pass.is_last.into(),
             round_count: pass.rounds.len() as u32,
             lane_bits,
+            all_ones: u32::MAX,
             ..Zeroable::zeroed()
         };
         for (arguments, round) in arguments.rounds.iter_mut().zip(&pass.rounds) {
