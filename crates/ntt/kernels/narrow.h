@@ -6,7 +6,8 @@
 // Between steps they move through local memory, where each value has one *cell* throughout.
 //
 // src/narrow/tile.rs decides who holds what, and src/narrow/source.rs prints it: a value's lane is
-// thread_lane(step, thread) + register_lane(step, i), and likewise its slot and its cell.
+// thread_lane(step, thread) + register_lane(step, i), and likewise its slot, its cell, and its
+// *distance* in slot strides from slot 0 of the input or the output.
 // The field's own file gives `word`, an unreduced `lazy`, and the arithmetic on them.
 
 #define FOR_REGISTERS(i) UNROLL for (u32 i = 0; i < ELEMENTS; i++)
@@ -30,15 +31,15 @@ INLINE void read_row(word* entries, GLOBAL const u32x4* row, u32 radix_bits) {
     }
 }
 
-INLINE u64 instance_number(u32 step, u32 i) {
-    return ((u64)GROUP_ID << LANE_BITS) + thread_lane(step, THREAD_ID) + register_lane(step, i);
-}
+INLINE u64 first_instance(void) { return (u64)GROUP_ID << LANE_BITS; }
+
+INLINE u32 lane_at(u32 step, u32 i) { return thread_lane(step, THREAD_ID) + register_lane(step, i); }
 
 INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
-    if (ROW_MAJOR || LAST_GROUP_IS_PARTIAL) return instance_of(pass, instance_number(step, i), ROW_MAJOR, LOG_DEGREE);
+    u32 lane = lane_at(step, i);
+    if (ROW_MAJOR || LAST_GROUP_IS_PARTIAL) return instance_of(pass, first_instance() + lane, ROW_MAJOR, LOG_DEGREE);
     // The group is within one column. What all its threads share takes none of their registers.
-    Instance instance = instance_of(pass, (u64)GROUP_ID << LANE_BITS, 0, LOG_DEGREE);
-    u32 lane = thread_lane(step, THREAD_ID) + register_lane(step, i);
+    Instance instance = instance_of(pass, first_instance(), 0, LOG_DEGREE);
     u32 rest = lane >> LOG_DEGREE, low = rest % (1u << LOW_LANE_BITS);
     instance.coefficient += lane % (1u << LOG_DEGREE);
     instance.address |= (rest - low) << STAGES | low;
@@ -46,15 +47,9 @@ INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
 }
 
 INLINE bool is_present(Pass pass, u32 step, u32 i) {
-    return (!LAST_GROUP_IS_PARTIAL || instance_number(step, i) < pass.instances)
+    u32 lanes = (u32)min(pass.instances - first_instance(), (u64)1 << LANE_BITS);
+    return (!LAST_GROUP_IS_PARTIAL || lane_at(step, i) < lanes)
         && (!HAS_PADDING_COLUMNS || instance_at(pass, step, i).column < pass.columns);
-}
-
-// `slot_distance` in a form that every compiler evaluates when the arguments are constants.
-INLINE u32 constant_distance(u32 reversed, u32 bits, u32 slot) {
-    u32 distance = 0;
-    UNROLL for (u32 bit = 0; bit < 16; bit++) if (bit < bits) distance |= (slot >> bit & 1) << (bits - 1 - bit);
-    return reversed ? distance : slot;
 }
 
 // Left to itself, NVIDIA's compiler would rather work every address out afresh.
@@ -67,15 +62,18 @@ INLINE GLOBAL word* advanced(GLOBAL word* place, u64 words) {
 #endif
 }
 
-// Where a thread's values are. Within a lane, each is one addition from an earlier one.
-INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, Side side, u32 step) {
+// Where a thread's values are. Most are one addition from an earlier one.
+INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, bool is_output) {
+    Side side = is_output ? pass.output : pass.input;
+    u32 step = is_output ? LAST_STEP : 0;
     FOR_REGISTERS(i) {
-        u32 earlier = i & (i - 1);
-        if (i != 0 && register_lane(step, i - earlier) == 0) {
-            u32 distance = constant_distance(side.reversed, STAGES, register_slot(step, i - earlier));
-            places[i] = advanced(places[earlier], distance * side.slot_stride);
+        u32 earlier = i & (i - 1), lanes = register_lane(step, i - earlier);
+        if (i != 0 && lanes == 0) {
+            places[i] = advanced(places[earlier], register_distance(is_output, i - earlier) * side.slot_stride);
+        } else if (i != 0 && LANES_ARE_COLUMNS && lanes >> LOG_DEGREE != 0) {
+            places[i] = advanced(places[earlier], (lanes >> LOG_DEGREE) * side.column_stride);
         } else {
-            u32 distance = slot_distance(side.reversed, STAGES, thread_slot(step, THREAD_ID) + register_slot(step, i));
+            u32 distance = thread_distance(is_output, THREAD_ID) + register_distance(is_output, i);
             u64 first = instance_offset(side, side.reversed, pass.log_length, instance_at(pass, step, i));
             places[i] = data + (first + distance * side.slot_stride);
         }
@@ -109,13 +107,13 @@ INLINE void store_word(GLOBAL word* place, word x) {
 
 INLINE void load(word* x, GLOBAL const word* input, Pass pass) {
     GLOBAL word* places[ELEMENTS];
-    locate(places, (GLOBAL word*)input, pass, pass.input, 0);
+    locate(places, (GLOBAL word*)input, pass, false);
     FOR_REGISTERS(i) x[i] = is_present(pass, 0, i) ? load_word(places[i]) : 0;
 }
 
 INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
     GLOBAL word* places[ELEMENTS];
-    locate(places, output, pass, pass.output, LAST_STEP);
+    locate(places, output, pass, true);
     FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) store_word(places[i], IS_LAST ? reduced(x[i]) : x[i]);
 }
 
@@ -171,7 +169,8 @@ INLINE void shift_output(word* x, GLOBAL const u32x4* row, u32 radix_bits) {
     word factors[ELEMENTS + CHUNK_WORDS];
     read_row(factors, row, radix_bits);
     FOR_REGISTERS(i) {
-        u32 output = constant_distance(1, radix_bits, i % (1u << radix_bits));
+        u32 output = 0;
+        UNROLL for (u32 bit = 0; bit < radix_bits; bit++) output = 2 * output + (i >> bit & 1);
         if (output != 0) x[i] = word_product(x[i], factors[output]);
     }
 }

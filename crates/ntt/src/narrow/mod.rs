@@ -65,7 +65,7 @@ struct Tuning {
 }
 
 const GOLDILOCKS: Tuning =
-    Tuning { register_bits: 4, tile_bits: 12, resident_threads: 768, round_cost: 0.16, stage_cost: 0.058 };
+    Tuning { register_bits: 4, tile_bits: 12, resident_threads: 768, round_cost: 0.15, stage_cost: 0.052 };
 const SMALL_PRIME: Tuning =
     Tuning { register_bits: 5, tile_bits: 13, resident_threads: 1024, round_cost: 0.12, stage_cost: 0.06 };
 

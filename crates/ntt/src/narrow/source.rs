@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use papilio_hal::{KernelSource, Layout};
 
-use super::tile::{self, Step, TileSize};
+use super::tile::{self, Step};
 use super::{Narrow, Shape};
 use crate::tiled::PASS_SOURCE;
 use crate::tiled::family::{Layouts, PassKernel};
@@ -24,7 +24,7 @@ pub(super) fn kernel(family: &Narrow, transform: &Transform, pass: &Pass, layout
         &family.arithmetic(),
         &dft_function(family, transform, pass),
         &constants(family, transform, pass, layouts, shape, &steps),
-        &place_functions(&steps, size, &cells),
+        &place_functions(&steps, shape, &cells),
         SOURCE,
     ];
     let cell_count = if steps.len() == 1 { 1 } else { cells.iter().sum::<u32>() as usize + 1 };
@@ -63,6 +63,7 @@ fn constants(
         ("LOG_DEGREE", family.log_degree),
         ("ROW_MAJOR", row_major.into()),
         ("LAST_GROUP_IS_PARTIAL", (instance_bits < size.lane_bits).into()),
+        ("LANES_ARE_COLUMNS", (transform.log_length == size.stages).into()),
         ("HAS_PADDING_COLUMNS", (shape.padded_columns > layouts.few_columns).into()),
         ("PREFETCHES_LINES", (family.prefetch_hints && family.run_bytes(size, shape.input) < LINE_BYTES).into()),
         ("IS_LAST", pass.is_last.into()),
@@ -104,17 +105,29 @@ fn step_list(pass: &Pass, steps: &[Step]) -> String {
     text
 }
 
-fn place_functions(steps: &[Step], size: TileSize, cells: &[u32]) -> String {
-    let bits = 0..size.bits();
-    let slots: Vec<u32> = bits.clone().map(|bit| if bit < size.stages { 1 << bit } else { 0 }).collect();
-    let lanes: Vec<u32> = bits.map(|bit| (1 << bit) >> size.stages).collect();
+fn place_functions(steps: &[Step], shape: Shape, cells: &[u32]) -> String {
+    let Shape { size, input, output, .. } = shape;
+    let slot_weights = |reversed: bool| -> Vec<u32> {
+        let weight = |bit: u32| 1 << if reversed { size.stages - 1 - bit } else { bit };
+        (0..size.stages).map(weight).chain((0..size.lane_bits).map(|_| 0)).collect()
+    };
+    let lanes: Vec<u32> = (0..size.bits()).map(|bit| (1 << bit) >> size.stages).collect();
+    let by_step = |weights: &[u32]| -> Vec<(&Step, Vec<u32>)> { steps.iter().map(|step| (step, weights.to_vec())).collect() };
+    // Reversing a slot in the kernel instead would cost instructions, and LLVM 15 miscompiles it.
+    let by_side = vec![(&steps[0], slot_weights(input.reversed)), (&steps[steps.len() - 1], slot_weights(output.reversed))];
+    let places = [
+        ("lane", "step", by_step(&lanes)),
+        ("slot", "step", by_step(&slot_weights(false))),
+        ("cell", "step", by_step(cells)),
+        ("distance", "is_output", by_side),
+    ];
     let mut text = String::new();
-    for (place, weights) in [("lane", &lanes[..]), ("slot", &slots), ("cell", cells)] {
+    for (place, selector, cases) in places {
         for holder in ["thread", "register"] {
-            let _ = writeln!(text, "INLINE u32 {holder}_{place}(u32 step, u32 i) {{");
-            for (index, step) in steps.iter().enumerate() {
+            let _ = writeln!(text, "INLINE u32 {holder}_{place}(u32 {selector}, u32 i) {{");
+            for (index, (step, weights)) in cases.iter().enumerate() {
                 let bits = if holder == "thread" { &step.threads } else { &step.registers };
-                let condition = if index + 1 < steps.len() { format!("if (step == {index}) ") } else { String::new() };
+                let condition = if index + 1 < cases.len() { format!("if ({selector} == {index}) ") } else { String::new() };
                 let weights: Vec<u32> = bits.iter().map(|&bit| weights[bit as usize]).collect();
                 let _ = writeln!(text, "    {condition}return {};", weighted_sum(&weights));
             }

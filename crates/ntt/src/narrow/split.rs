@@ -41,7 +41,7 @@ fn pass_cost(family: &Narrow, pass: &Pass, stages: u32, layouts: Layouts) -> f64
         match run_bytes {
             512.. => 0.49,
             256 => 0.5,
-            128 if !spans_many_pages => 0.52,
+            128 if !spans_many_pages => 0.54,
             64 | 128 => 0.57,
             _ => 21.0 / run_bytes as f64,
         }
@@ -53,8 +53,8 @@ fn pass_cost(family: &Narrow, pass: &Pass, stages: u32, layouts: Layouts) -> f64
     let crowding = match size.bits().saturating_sub(tuning.tile_bits) {
         0 => 1.0,
         1 => 1.05,
-        _ if size.lane_bits == 0 => 1.2,
+        _ if size.lane_bits == 0 => 1.25,
         _ => 1.55,
     };
-    (memory.max(arithmetic) + 0.2 * memory.min(arithmetic)) * crowding
+    (memory.max(arithmetic) + 0.15 * memory.min(arithmetic)) * crowding
 }
