@@ -112,9 +112,11 @@ fn place_functions(steps: &[Step], shape: Shape, cells: &[u32]) -> String {
         (0..size.stages).map(weight).chain((0..size.lane_bits).map(|_| 0)).collect()
     };
     let lanes: Vec<u32> = (0..size.bits()).map(|bit| (1 << bit) >> size.stages).collect();
-    let by_step = |weights: &[u32]| -> Vec<(&Step, Vec<u32>)> { steps.iter().map(|step| (step, weights.to_vec())).collect() };
+    let by_step =
+        |weights: &[u32]| -> Vec<(&Step, Vec<u32>)> { steps.iter().map(|step| (step, weights.to_vec())).collect() };
     // Reversing a slot in the kernel instead would cost instructions, and LLVM 15 miscompiles it.
-    let by_side = vec![(&steps[0], slot_weights(input.reversed)), (&steps[steps.len() - 1], slot_weights(output.reversed))];
+    let by_side =
+        vec![(&steps[0], slot_weights(input.reversed)), (&steps[steps.len() - 1], slot_weights(output.reversed))];
     let places = [
         ("lane", "step", by_step(&lanes)),
         ("slot", "step", by_step(&slot_weights(false))),
@@ -127,7 +129,8 @@ fn place_functions(steps: &[Step], shape: Shape, cells: &[u32]) -> String {
             let _ = writeln!(text, "INLINE u32 {holder}_{place}(u32 {selector}, u32 i) {{");
             for (index, (step, weights)) in cases.iter().enumerate() {
                 let bits = if holder == "thread" { &step.threads } else { &step.registers };
-                let condition = if index + 1 < cases.len() { format!("if ({selector} == {index}) ") } else { String::new() };
+                let condition =
+                    if index + 1 < cases.len() { format!("if ({selector} == {index}) ") } else { String::new() };
                 let weights: Vec<u32> = bits.iter().map(|&bit| weights[bit as usize]).collect();
                 let _ = writeln!(text, "    {condition}return {};", weighted_sum(&weights));
             }

@@ -42,6 +42,7 @@ fn pass_cost(family: &Narrow, pass: &Pass, stages: u32, layouts: Layouts) -> f64
             512.. => 0.49,
             256 => 0.5,
             128 if !spans_many_pages => 0.54,
+            64 if spans_many_pages => 0.6,
             64 | 128 => 0.57,
             _ => 21.0 / run_bytes as f64,
         }
