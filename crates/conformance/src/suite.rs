@@ -134,6 +134,13 @@ impl Suite {
         self
     }
 
+    /// Keeps every `count`th check, starting with number `index`, for one of several processes.
+    #[must_use]
+    pub fn shard(mut self, index: usize, count: usize) -> Self {
+        self.checks = self.checks.into_iter().skip(index).step_by(count.max(1)).collect();
+        self
+    }
+
     /// The names of the checks, in the order in which they were added.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.checks.iter().map(|check| check.name.as_str())

@@ -15,15 +15,24 @@ pub struct Options {
     /// Try every field and the largest sizes
     #[arg(long)]
     full: bool,
+    /// Run only the Kth of N shares of the checks, for drivers that compile one kernel at a time
+    #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1")]
+    shard: (usize, usize),
+}
+
+fn parse_shard(text: &str) -> std::result::Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(share, count)| Some((share.parse().ok()?, count.parse().ok()?)));
+    numbers.filter(|(share, count)| (1..=*count).contains(share)).ok_or("expected K/N, with K from 1 to N")
 }
 
 impl Options {
     pub fn run(&self, global: &GlobalOptions) -> Result {
         let session = Session::start(global)?;
         let depth = if self.full { Depth::Full } else { Depth::Quick };
-        let suite = Suite::standard(&session.device, depth).matching(&self.filters);
+        let suite =
+            Suite::standard(&session.device, depth).matching(&self.filters).shard(self.shard.0 - 1, self.shard.1);
         let (total, device, progress) = (suite.names().len(), session.device.name(), &session.progress);
-        if total == 0 {
+        if total == 0 && self.shard.0 == 1 {
             return Err(Failure::usage(format!("no check matches {}", self.filters.join(" or "))));
         }
         print_line(format_args!("running {total} checks on {device}"))?;

@@ -80,6 +80,8 @@ impl Embedded {
     }
 }
 
+type Work<'a> = dyn Fn(&Stream, Batch<'_, u8>, Batch<'_, u8>) -> Result<()> + 'a;
+
 /// Runs `work` from each layout into each layout and in place, and checks whole buffers.
 pub(super) fn in_every_layout(
     context: &mut Context,
@@ -87,7 +89,7 @@ pub(super) fn in_every_layout(
     (length, count): (usize, usize),
     (input, expected): (&[u8], &[u8]),
     output_length: usize,
-    work: &dyn Fn(&Stream, Batch<'_, u8>, Batch<'_, u8>) -> Result<()>,
+    work: &Work<'_>,
 ) -> Outcome {
     for layout in LAYOUTS {
         let mut source = Embedded::new(context, field, layout, (length.max(output_length), count))?;

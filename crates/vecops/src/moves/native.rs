@@ -91,7 +91,7 @@ pub unsafe fn reverse_tiles(rows: &Rows, group: &NativeGroup<'_>, _: usize, side
             continue;
         }
         let position =
-            |index: u64| (index >> side_bits) << (bits - side_bits) | ours << side_bits | index % (1 << side_bits);
+            |index: u64| (index >> side_bits) << (bits - side_bits) | ours << side_bits | (index % (1 << side_bits));
         let positions = (0..1 << (2 * side_bits)).map(position).filter(|&at| ours < theirs || at <= reversed(at, bits));
         // SAFETY: a pair of tiles belongs to the group of the lower one.
         unsafe { Mover::new(rows, group, 1).reverse(&job, positions.map(|lane| Seat { column, lane })) }
