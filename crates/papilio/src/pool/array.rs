@@ -81,8 +81,7 @@ impl Array {
     /// Sets some elements of an output, which no piece is writing, to the one with these device bytes.
     pub fn fill(&self, range: Range<usize>, element: &[u8]) -> Result<()> {
         let block = element.repeat(range.len().min(TURN_BYTES.div_ceil(element.len())));
-        let section = self.range(range);
-        section.visit(0..section.len(), &|run| {
+        self.range(range).visit(&|run| {
             // SAFETY: the run lies inside the array, and is no longer than a turn.
             unsafe { self.format.decode(&block[..run.len * element.len()], self.at(run.index), run.index) }
         })
@@ -134,27 +133,32 @@ impl Section<'_> {
         (self.step == 1 && array.format.is_same_bytes() && is_reachable).then_some(region)
     }
 
-    /// Calls `visit` on each run of a range of its elements, from several threads if that pays.
-    pub fn visit(&self, range: Range<usize>, visit: &(impl Fn(Run) -> Result<()> + Sync)) -> Result<()> {
-        let turn = TURN_BYTES.div_ceil(self.array.element_bytes());
-        let take_turn = |number: usize| {
-            let mut at = range.start + number * turn;
-            let end = range.end.min(at + turn);
-            let (mut row, mut within) = (at / self.run, at % self.run);
-            while at < end {
-                let len = if self.step == 1 { (self.run - within).min(end - at) } else { 1 };
-                let index = self.offset + row * self.pitch + within * self.step;
-                visit(Run { index, position: at - range.start, len })?;
-                (at, within) = (at + len, within + len);
-                if within == self.run {
-                    (row, within) = (row + 1, 0);
-                }
+    /// Calls `visit` on each run of a range of its elements, in order. None is longer than a turn.
+    pub fn for_each_run(&self, range: Range<usize>, visit: &impl Fn(Run) -> Result<()>) -> Result<()> {
+        let longest = if self.step == 1 { self.turn() } else { 1 };
+        let (mut at, mut row, mut within) = (range.start, range.start / self.run, range.start % self.run);
+        while at < range.end {
+            let len = longest.min(self.run - within).min(range.end - at);
+            visit(Run { index: self.offset + row * self.pitch + within * self.step, position: at - range.start, len })?;
+            (at, within) = (at + len, within + len);
+            if within == self.run {
+                (row, within) = (row + 1, 0);
             }
-            Ok(())
-        };
-        match range.len().div_ceil(turn) {
-            turns @ ..=2 => (0..turns).try_for_each(take_turn),
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` on all its runs, from several threads if that pays.
+    pub fn visit(&self, visit: &(impl Fn(Run) -> Result<()> + Sync)) -> Result<()> {
+        let (len, turn) = (self.len(), self.turn());
+        let take_turn = |number: usize| self.for_each_run(number * turn..len.min((number + 1) * turn), visit);
+        match len.div_ceil(turn) {
+            turns @ ..=4 => (0..turns).try_for_each(take_turn),
             turns => workers::run(|| (0..turns).into_par_iter().try_for_each(take_turn)),
         }
+    }
+
+    fn turn(&self) -> usize {
+        TURN_BYTES.div_ceil(self.array.element_bytes())
     }
 }

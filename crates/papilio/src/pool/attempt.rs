@@ -72,17 +72,17 @@ impl<'a> Attempt<'a> {
         watch: &Watch<'_>,
         computed: &dyn Fn(),
     ) -> Result<(), Setback> {
-        let mut is_repeatable = true;
-        let mut run_with = |bytes: Option<usize>| {
+        let is_repeatable = AtomicBool::new(true);
+        let run_with = |bytes: Option<usize>| {
             let outcome = watch.guard(|| {
                 watch.check()?;
                 let lease = member.lease(bytes, watch)?;
                 if bytes.is_none() {
                     member.trim();
                 }
-                self.stream((pass, piece), lease, watch, computed, &mut is_repeatable)
+                self.stream((pass, piece), lease, watch, computed, &is_repeatable)
             });
-            outcome.map_err(|error| Setback { error, is_repeatable })
+            outcome.map_err(|error| Setback { error, is_repeatable: is_repeatable.load(Ordering::Relaxed) })
         };
         match run_with(Some(self.passes[pass].need().bytes)) {
             // Other pieces and cached plans may have taken more than was reckoned.
@@ -97,7 +97,7 @@ impl<'a> Attempt<'a> {
         lease: Lease<'_>,
         watch: &Watch<'_>,
         computed: &dyn Fn(),
-        is_repeatable: &mut bool,
+        is_repeatable: &AtomicBool,
     ) -> Result<()> {
         let sections = self.passes[pass].sections(piece);
         let mut lane = Lane::new(lease, watch, &mut sections.inputs.iter().copied().chain([sections.output]))?;
@@ -110,12 +110,14 @@ impl<'a> Attempt<'a> {
         let output = self.passes[pass].compute(&lane, piece, inputs)?;
         computed();
         let overwrites = sections.output.array.is(sections.inputs[0].array);
-        lane.download(&output, &sections.output, &mut || {
-            // Stopping halfway through a piece that cannot be undone would spoil it for nothing.
-            if *is_repeatable || self.undo.is_some() {
+        // Stopping halfway through a piece that cannot be undone would spoil it for nothing.
+        let can_stop = !overwrites || self.undo.is_some();
+        watch.check()?;
+        lane.download(&output, &sections.output, &|| {
+            if can_stop {
                 watch.check()?;
             }
-            *is_repeatable = !overwrites;
+            is_repeatable.store(!overwrites, Ordering::Relaxed);
             self.has_written.store(true, Ordering::Relaxed);
             Ok(())
         })
@@ -126,7 +128,12 @@ impl<'a> Attempt<'a> {
         if let Some(undo) = &self.undo {
             let (copy, bytes) = undo.at(array, run);
             // SAFETY: the copy is as long as the array, and the run is this thread's alone in both.
-            unsafe { copy.copy_from_nonoverlapping(array.at(run.index), bytes) };
+            unsafe {
+                match array.format.is_same_bytes() {
+                    true => super::copy::stream(array.at(run.index), copy, bytes),
+                    false => copy.copy_from_nonoverlapping(array.at(run.index), bytes),
+                }
+            }
         }
         if self.checks_late { array.check(run.index..run.index + run.len) } else { Ok(()) }
     }
@@ -139,7 +146,7 @@ impl<'a> Attempt<'a> {
         let Some(undo) = &self.undo else { return false };
         let restore = |&piece: &usize| {
             let section = self.passes[0].sections(piece).output;
-            section.visit(0..section.len(), &|run| {
+            section.visit(&|run| {
                 let (copy, bytes) = undo.at(section.array, run);
                 // SAFETY: as in `inspect`, which saved this run.
                 unsafe { section.array.at(run.index).copy_from_nonoverlapping(copy, bytes) };

@@ -1,49 +1,82 @@
 //! The way of one piece to a device and back.
 //!
-//! Ordinary memory goes in chunks through the slots of a pinned stage: the cores fill or drain one
-//! slot while the bus moves another.
+//! Ordinary memory goes in chunks through pinned slots. Each of several threads, the *stripes*, fills
+//! or drains one slot of its own while the bus moves the other. The slots are small enough to stay
+//! in the processor's caches, as main memory is hardly faster than the bus.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use papilio_hal::backend::Region;
 use papilio_hal::{Buffer, Device, Event, Format, RawView, Result, Stage, Stream};
+use rayon::prelude::*;
 
 use super::array::{Run, Section};
 use super::member::Lease;
 use super::plans::{Cached, Key};
 use super::watch::Watch;
+use super::{copy, workers};
 
-const SLOTS: usize = 4;
-const LEAST_STAGE_BYTES: usize = 64 << 10;
-const MOST_STAGE_BYTES: usize = 64 << 20;
-/// A stage of up to this size is one slot.
-const LEAST_SLOT_BYTES: usize = 1 << 20;
+const LEAST_SLOT_BYTES: usize = 32 << 10;
+const MOST_SLOT_BYTES: usize = 1 << 20;
+const LEAST_CHUNKS_A_STRIPE: usize = 4;
+const MOST_STRIPES: usize = 16;
 
 /// Sees each run of an input once, at best while it is in the cache for staging.
 pub type Inspector<'a> = &'a (dyn Fn(&Section<'_>, Run) -> Result<()> + Sync);
 
 pub struct Lane<'a> {
     pub stream: Stream,
-    stage: Option<Stage>,
+    stripes: Vec<[Slot; 2]>,
     slot_bytes: usize,
-    /// The last transfer of each slot. They are used in turn.
-    transfers: Vec<Option<Event>>,
-    next_slot: usize,
+    _stage: Option<Stage>,
     watch: &'a Watch<'a>,
     /// Last, as it covers all that the lane holds.
     lease: Lease<'a>,
 }
 
-/// A slot's address, which the threads of one copy share.
-#[derive(Clone, Copy)]
-struct Slot(*mut u8);
+/// A part of the lane's stage, and its last transfer.
+struct Slot {
+    start: *mut u8,
+    transfer: Option<Event>,
+}
 
-// SAFETY: each thread touches only the part for its own run.
-unsafe impl Sync for Slot {}
+// SAFETY: it is the only way to its part of the stage.
+unsafe impl Send for Slot {}
 
 impl Slot {
-    fn part(self, run: Run, element_bytes: usize) -> *mut [u8] {
-        std::ptr::slice_from_raw_parts_mut(self.0.wrapping_add(run.position * element_bytes), run.len * element_bytes)
+    fn wait(&mut self) -> Result<()> {
+        self.transfer.take().map_or(Ok(()), |transfer| transfer.synchronize())
+    }
+
+    fn part(&self, run: Run, element_bytes: usize) -> *mut [u8] {
+        let start = self.start.wrapping_add(run.position * element_bytes);
+        std::ptr::slice_from_raw_parts_mut(start, run.len * element_bytes)
+    }
+}
+
+/// The chunks of a section, which the stripes take in turn.
+struct Chunks {
+    next: AtomicUsize,
+    each: usize,
+    len: usize,
+}
+
+impl Chunks {
+    fn new(section: &Section<'_>, slot_bytes: usize) -> Self {
+        Self { next: AtomicUsize::new(0), each: slot_bytes / section.array.element_bytes(), len: section.len() }
+    }
+
+    fn take(&self) -> Option<Range<usize>> {
+        let start = self.next.fetch_add(self.each, Ordering::Relaxed);
+        (start < self.len).then(|| start..self.len.min(start + self.each))
+    }
+}
+
+fn each_stripe(stripes: &mut [[Slot; 2]], work: impl Fn(&mut [Slot; 2]) -> Result<()> + Send + Sync) -> Result<()> {
+    match stripes {
+        [only] => work(only),
+        _ => workers::run(|| stripes.par_iter_mut().with_max_len(1).try_for_each(work)),
     }
 }
 
@@ -58,17 +91,15 @@ impl<'a> Lane<'a> {
         let staged = sections.filter(|section| section.len() > 0 && section.direct_region(device).is_none());
         let longest = staged.map(|section| section.len() * section.array.element_bytes()).max();
         // Few distinct sizes, so that the device can reuse them.
-        let bytes = longest.unwrap_or(0).clamp(LEAST_STAGE_BYTES, MOST_STAGE_BYTES).next_power_of_two();
-        let slots = (bytes / LEAST_SLOT_BYTES).clamp(1, SLOTS);
-        Ok(Self {
-            stream: device.stream()?,
-            stage: longest.map(|_| device.stage(bytes)).transpose()?,
-            slot_bytes: bytes / slots,
-            transfers: vec![None; slots],
-            next_slot: 0,
-            watch,
-            lease,
-        })
+        let bytes = longest.unwrap_or(0).next_power_of_two();
+        let slot_bytes = (bytes / 2).clamp(LEAST_SLOT_BYTES, MOST_SLOT_BYTES);
+        let count = (bytes / slot_bytes / LEAST_CHUNKS_A_STRIPE).clamp(1, MOST_STRIPES.min(workers::count()));
+        let stage = longest.map(|_| device.stage(2 * count * slot_bytes)).transpose()?;
+        let stripes = stage.as_ref().map_or_else(Vec::new, |stage| {
+            let slot = |number: usize| Slot { start: stage.as_ptr().wrapping_add(number * slot_bytes), transfer: None };
+            (0..count).map(|stripe| [slot(2 * stripe), slot(2 * stripe + 1)]).collect()
+        });
+        Ok(Self { stream: device.stream()?, stripes, slot_bytes, _stage: stage, watch, lease })
     }
 
     pub fn device(&self) -> &Device {
@@ -101,25 +132,26 @@ impl<'a> Lane<'a> {
         if let Some(region) = section.direct_region(self.device()) {
             // SAFETY: only this lane's download changes the section, and dropping the lane waits.
             unsafe { self.stream.write_async(array.at(0), region, buffer.raw())? };
-            if let Some(inspect) = inspect {
-                section.visit(0..section.len(), &|run| inspect(section, run))?;
-            }
+            inspect.map_or(Ok(()), |inspect| section.visit(&|run| inspect(section, run)))?;
             return Ok(buffer);
         }
-        for chunk in self.chunks(section) {
-            self.watch.check()?;
-            let number = self.next_slot;
-            self.next_slot = (number + 1) % self.transfers.len();
-            let slot = self.idle_slot(number)?;
-            section.visit(chunk.clone(), &|run| {
-                // SAFETY: the run lies inside the array, and its part of the idle slot is its own.
-                unsafe { array.format.encode(array.at(run.index), &mut *slot.part(run, each)) };
-                inspect.map_or(Ok(()), |inspect| inspect(section, run))
-            })?;
-            let view = buffer.raw().slice(chunk)?;
-            // SAFETY: the slot is left alone until this event.
-            self.transfers[number] = Some(unsafe { self.stream.write_async(slot.0, whole(view), view)? });
-        }
+        let (stream, watch, chunks) = (&self.stream, self.watch, Chunks::new(section, self.slot_bytes));
+        each_stripe(&mut self.stripes, |[slot, other]| {
+            while let Some(chunk) = chunks.take() {
+                watch.check()?;
+                slot.wait()?;
+                section.for_each_run(chunk.clone(), &|run| {
+                    // SAFETY: the run lies inside the array, and the slot is idle.
+                    unsafe { array.format.encode(array.at(run.index), &mut *slot.part(run, each)) };
+                    inspect.map_or(Ok(()), |inspect| inspect(section, run))
+                })?;
+                let view = buffer.raw().slice(chunk)?;
+                // SAFETY: the host leaves the slot alone until this event.
+                slot.transfer = Some(unsafe { stream.write_async(slot.start, whole(view), view)? });
+                std::mem::swap(slot, other);
+            }
+            Ok(())
+        })?;
         Ok(buffer)
     }
 
@@ -129,7 +161,7 @@ impl<'a> Lane<'a> {
         &mut self,
         buffer: &Buffer<u8>,
         section: &Section<'_>,
-        before_write: &mut dyn FnMut() -> Result<()>,
+        before_write: &(dyn Fn() -> Result<()> + Sync),
     ) -> Result<()> {
         let (array, each) = (section.array, section.array.element_bytes());
         if section.len() == 0 {
@@ -141,39 +173,38 @@ impl<'a> Lane<'a> {
             return unsafe { self.stream.read_async(buffer.raw().slice(..section.len())?, array.at(0), region)? }
                 .synchronize();
         }
-        let (chunks, slots) = (self.chunks(section), self.transfers.len());
-        let mut fetched = 0;
-        for (number, chunk) in chunks.iter().enumerate() {
-            while fetched < chunks.len().min(number + slots) {
-                let view = buffer.raw().slice(chunks[fetched].clone())?;
-                // SAFETY: the slot has been drained, and any upload from it is earlier on this stream.
-                let event = unsafe { self.stream.read_async(view, self.slot(fetched % slots).0, whole(view))? };
-                self.transfers[fetched % slots] = Some(event);
-                fetched += 1;
-            }
-            let slot = self.idle_slot(number % slots)?;
-            before_write()?;
-            section.visit(chunk.clone(), &|run| {
-                // SAFETY: the transfer has filled the slot, and the run is this thread's alone.
-                unsafe { array.format.decode(&*slot.part(run, each), array.at(run.index), run.index) }
-            })?;
+        let is_large = self.stripes.len() > 1;
+        if is_large {
+            // The workers have other lanes' copies to do while the kernels run.
+            self.stream.synchronize()?;
         }
-        Ok(())
-    }
-
-    fn chunks(&self, section: &Section<'_>) -> Vec<Range<usize>> {
-        let (len, chunk) = (section.len(), self.slot_bytes / section.array.element_bytes());
-        (0..len).step_by(chunk).map(|start| start..len.min(start + chunk)).collect()
-    }
-
-    fn slot(&self, number: usize) -> Slot {
-        let stage = self.stage.as_ref().expect("the lane was made for this section");
-        Slot(stage.as_ptr().wrapping_add(number * self.slot_bytes))
-    }
-
-    fn idle_slot(&mut self, number: usize) -> Result<Slot> {
-        self.transfers[number].take().map_or(Ok(()), |transfer| transfer.synchronize())?;
-        Ok(self.slot(number))
+        let (stream, chunks) = (&self.stream, Chunks::new(section, self.slot_bytes));
+        let fetch = |slot: &mut Slot| -> Result<Option<Range<usize>>> {
+            let Some(chunk) = chunks.take() else { return Ok(None) };
+            let view = buffer.raw().slice(chunk.clone())?;
+            // SAFETY: the slot has been drained, and any upload from it is earlier on this stream.
+            slot.transfer = Some(unsafe { stream.read_async(view, slot.start, whole(view))? });
+            Ok(Some(chunk))
+        };
+        each_stripe(&mut self.stripes, |[slot, other]| {
+            let mut fetched = fetch(slot)?;
+            while let Some(chunk) = fetched {
+                fetched = fetch(other)?;
+                slot.wait()?;
+                before_write()?;
+                // SAFETY: the transfer has filled the slot, and the run is this thread's alone.
+                section.for_each_run(chunk, &|run| unsafe {
+                    let (from, to) = (slot.part(run, each), array.at(run.index));
+                    if is_large && array.format.is_same_bytes() {
+                        copy::stream(from.cast(), to, from.len());
+                        return Ok(());
+                    }
+                    array.format.decode(&*from, to, run.index)
+                })?;
+                std::mem::swap(slot, other);
+            }
+            Ok(())
+        })
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod array;
 mod attempt;
+mod copy;
 mod job;
 mod lane;
 mod member;
