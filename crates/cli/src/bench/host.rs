@@ -17,21 +17,30 @@ use crate::session::Session;
 const RUNS: usize = 11;
 
 pub const HOST: Family = Family {
-    grammar: "host/FIELD/2^KxC/vec|no-undo|pinned|pinned-into|lde|lde-into|cancel|pageable|staged|copy[/row-major]",
+    grammar: "host/FIELD/2^KxC/vec[-no-undo|-into]|pinned[-no-undo|-into]|lde[-into]|cancel|pageable|staged|copy[/row-major]",
     standard: &[
         "host/goldilocks/2^20x64/pageable",
         "host/goldilocks/2^20x64/staged",
         "host/goldilocks/2^20x64/vec",
-        "host/goldilocks/2^20x64/no-undo",
+        "host/goldilocks/2^20x64/vec-no-undo",
         "host/goldilocks/2^20x64/copy",
         "host/goldilocks/2^20x64/pinned",
+        "host/goldilocks/2^20x64/pinned-no-undo",
         "host/goldilocks/2^20x64/pinned-into",
         "host/babybear/2^20x256/lde/row-major",
         "host/babybear/2^20x256/lde-into/row-major",
-        "host/goldilocks/2^25x16/cancel",
+        "host/goldilocks/2^25x8/cancel",
     ],
     parse,
 };
+
+/// Where a transform leaves its result.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Over,
+    OverWithoutUndo,
+    Beside,
+}
 
 /// One case, with its input and what the same work gives on data that stays on the device.
 struct Bench<'a> {
@@ -49,10 +58,12 @@ fn parse(parts: &[&str]) -> Option<Result<Job>> {
         _ => return None,
     };
     let measure: fn(Bench<'_>) -> Result<Measurement> = match way {
-        "vec" => |bench| bench.in_place(true),
-        "no-undo" => |bench| bench.in_place(false),
-        "pinned" => |bench| bench.pinned(true),
-        "pinned-into" => |bench| bench.pinned(false),
+        "vec" => |bench| bench.ordinary(Place::Over),
+        "vec-no-undo" => |bench| bench.ordinary(Place::OverWithoutUndo),
+        "vec-into" => |bench| bench.ordinary(Place::Beside),
+        "pinned" => |bench| bench.pinned(Place::Over),
+        "pinned-no-undo" => |bench| bench.pinned(Place::OverWithoutUndo),
+        "pinned-into" => |bench| bench.pinned(Place::Beside),
         "lde" => |bench| bench.extension(true),
         "lde-into" => |bench| bench.extension(false),
         "cancel" => |bench| bench.cancellation(),
@@ -121,29 +132,28 @@ impl Bench<'_> {
         ntt
     }
 
-    fn in_place(mut self, keeps_undo: bool) -> Result<Measurement> {
-        let ntt = self.ntt();
-        measure(&mut self.values, &self.expected, |values| {
-            let mut job = papilio::Job::new();
-            if !keeps_undo {
-                job.without_undo();
-            }
-            job.ntt(&ntt, values)?;
-            self.pool.run(job).result()
-        })
+    fn ordinary(self, place: Place) -> Result<Measurement> {
+        self.transform(&mut self.values.clone(), &self.values, place)
     }
 
-    fn pinned(self, is_in_place: bool) -> Result<Measurement> {
+    fn pinned(self, place: Place) -> Result<Measurement> {
         let allocate = || self.session.device.pinned(&self.case.field, self.case.count << self.case.log_n);
-        let (mut pinned, ntt) = (allocate()?, self.ntt());
-        let values = pinned.as_mut_slice()?;
-        values.copy_from_slice(&self.values);
-        if is_in_place {
-            return measure(values, &self.expected, |values| self.pool.ntt(&ntt, values));
-        }
-        measure(allocate()?.as_mut_slice()?, &self.expected, |output| {
+        let (mut values, mut input) = (allocate()?, allocate()?);
+        values.as_mut_slice()?.copy_from_slice(&self.values);
+        input.as_mut_slice()?.copy_from_slice(&self.values);
+        self.transform(values.as_mut_slice()?, input.as_slice()?, place)
+    }
+
+    /// `values` start as a copy of `input`, and get the result.
+    fn transform(&self, values: &mut [u8], input: &[u8], place: Place) -> Result<Measurement> {
+        let ntt = self.ntt();
+        measure(values, &self.expected, |values| {
             let mut job = papilio::Job::new();
-            job.ntt_into(&ntt, values, output)?;
+            match place {
+                Place::Over => job.ntt(&ntt, values)?,
+                Place::OverWithoutUndo => job.ntt(&ntt, values)?.without_undo(),
+                Place::Beside => job.ntt_into(&ntt, input, values)?,
+            };
             self.pool.run(job).result()
         })
     }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use papilio::Format;
-use papilio::bitslice::{BitLayout, BitSlicer};
+use papilio::Job;
+use papilio::bitslice::BitLayout;
 
 use crate::files::{self, Output};
 use crate::session::{GlobalOptions, Session};
@@ -54,23 +54,15 @@ impl Options {
         let (count, words) = (self.measure(&layout, input.len()))
             .map_err(|cause| Failure::new(format!("{}: {cause}", files::input_name(&self.input))))?;
 
-        session.progress.step("preparing kernels");
-        let plan = BitSlicer::new(&layout, &session.device)?;
-        session.note(format_args!("plan: {}", plan.describe()));
-
-        session.progress.step("transforming");
-        let (stream, as_words) = (&session.stream, Format::<u32>::plain());
-        let as_bytes = as_words.erased();
-        let buffer = stream.upload(&as_bytes, &input[..4 * words])?.reinterpret(&as_words)?;
+        let values: Vec<u32> = bytemuck::pod_collect_to_vec(&input[..4 * words]);
         drop(input);
-        let result = match self.operation {
-            Operation::Pack => plan.pack(stream, &buffer)?,
-            Operation::Unpack => plan.unpack(stream, &buffer, count)?,
+        let (mut output, mut job) = (Vec::new(), Job::new());
+        match self.operation {
+            Operation::Pack => job.pack(&layout, &values, &mut output)?,
+            Operation::Unpack => job.unpack(&layout, &values, count, &mut output)?,
         };
-        let output = stream.download(&result.reinterpret(&as_bytes)?)?;
-        session.note_peak_memory();
-        session.progress.clear();
-        self.output.write_with(|out| out.write_all(&output))
+        session.run("transforming", job)?;
+        self.output.write_with(|out| out.write_all(bytemuck::cast_slice(&output)))
     }
 
     fn layout(&self) -> Result<BitLayout> {

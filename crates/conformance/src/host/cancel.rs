@@ -39,7 +39,7 @@ fn at_each_moment(context: &mut Context) -> Outcome {
 }
 
 fn many_pieces(context: &mut Context, tasks: usize) -> Outcome<(Pool, Vec<Item>)> {
-    let item = Item::transform(&mut context.rng, Case::new(&named("goldilocks"), 7, 40))?;
+    let item = Item::transform(&mut context.rng, Case::new(&named("goldilocks"), 11, 24))?;
     Ok((Pool::new([cramped(&context.device, BUFFER_BYTES).0])?, vec![item; tasks]))
 }
 

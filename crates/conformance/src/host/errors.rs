@@ -37,10 +37,10 @@ fn arguments(context: &mut Context) -> Outcome {
 
 /// The bad values are in late pieces, which start when early ones have been written.
 fn unreduced_values(context: &mut Context) -> Outcome {
-    let (pool, field) = (Pool::new([cramped(&context.device, 1 << 10).0])?, fields::babybear());
-    let ntt = Ntt::builder(&field, 7).output_order(Order::BitReversed);
-    let mut input: Vec<u32> = (0..40 << 7).collect();
-    (input[4000], input[4300]) = (u32::MAX, u32::MAX);
+    let (pool, field) = (Pool::new([cramped(&context.device, 32 << 10).0])?, fields::babybear());
+    let ntt = Ntt::builder(&field, 11).output_order(Order::BitReversed);
+    let mut input: Vec<u32> = (0..48 << 11).collect();
+    (input[80_000], input[90_000]) = (u32::MAX, u32::MAX);
     let (mut in_place, mut unguarded) = (input.clone(), input.clone());
     let (mut slice, mut vector) = (vec![7; input.len()], vec![7]);
 
@@ -49,7 +49,7 @@ fn unreduced_values(context: &mut Context) -> Outcome {
     without_undo.ntt(&ntt, &mut unguarded)?.without_undo();
     for outcome in [pool.run(job).outcomes(), pool.run(without_undo).outcomes()].concat() {
         let is_right = matches!(&outcome, papilio::Outcome::Untouched(error)
-            if error.kind() == ErrorKind::InvalidValue && error.to_string().contains("element 4000 "));
+            if error.kind() == ErrorKind::InvalidValue && error.to_string().contains("element 80000 "));
         ensure!(is_right, "got {outcome:?}");
     }
     ensure!(in_place == input && unguarded == input, "an input changed");

@@ -11,8 +11,8 @@ use crate::data::Rng;
 use crate::ntt::{Case, Operation, named};
 use crate::{Context, Explain, Failure, Outcome, Suite, ensure, expect_error};
 
-/// Holds two columns of 2^7 elements.
-pub const BUFFER_BYTES: usize = 2 << 10;
+/// Holds two columns of 2^11 elements, and their tables.
+pub const BUFFER_BYTES: usize = 32 << 10;
 
 pub(super) fn add_checks(suite: &mut Suite) {
     for (name, lasting, has_spare) in [
@@ -30,12 +30,12 @@ pub(super) fn add_checks(suite: &mut Suite) {
 /// A batch and a four-step transform in place, an extension, a scan and bit slicing, all in pieces.
 pub fn mixed_job(rng: &mut Rng) -> Result<Vec<Item>> {
     let field = named("goldilocks");
-    let [pack, _] = Item::slicing(rng, &BitLayout::new(32, 32)?, 600)?;
+    let [pack, _] = Item::slicing(rng, &BitLayout::new(32, 32)?, 9000)?;
     Ok(vec![
-        Item::transform(rng, Case::new(&field, 7, 3))?,
-        Item::transform(rng, Case { output_order: Order::Natural, ..Case::new(&field, 9, 1) })?,
-        Item::transform(rng, Case::new(&field, 7, 2).computing(Operation::Extend(Basis::Coefficients, 1)))?,
-        Item::vector(rng, &field.montgomery(), VecOperation::PrefixProduct, 600)?,
+        Item::transform(rng, Case::new(&field, 11, 3))?,
+        Item::transform(rng, Case { output_order: Order::Natural, ..Case::new(&field, 13, 1) })?,
+        Item::transform(rng, Case::new(&field, 10, 3).computing(Operation::Extend(Basis::Coefficients, 1)))?,
+        Item::vector(rng, &field.montgomery(), VecOperation::PrefixProduct, 9000)?,
         pack,
     ])
 }
@@ -92,7 +92,7 @@ fn second_of_three(context: &mut Context) -> Outcome {
 }
 
 fn without_undo(context: &mut Context) -> Outcome {
-    let item = Item::transform(&mut context.rng, Case::new(&named("goldilocks"), 7, 20))?;
+    let item = Item::transform(&mut context.rng, Case::new(&named("goldilocks"), 11, 20))?;
     let mut seen = [false; 2];
     for skipped in 0.. {
         let (device, faults) = cramped(&context.device, BUFFER_BYTES);

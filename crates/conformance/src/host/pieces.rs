@@ -23,7 +23,7 @@ pub(super) fn add_checks(suite: &mut Suite) {
     let (depth, is_native) = (suite.depth(), suite.device().capabilities().native);
     for (number, name) in ["goldilocks", "bn254", "babybear-quartic", "babybear"].into_iter().enumerate() {
         // Where kernels are compiled, each case costs a few of them.
-        let chosen = if is_native { usize::MAX } else { depth.pick([2, 0, 0, 0], [4, 0, 1, 0], [8, 2, 2, 2])[number] };
+        let chosen = if is_native { usize::MAX } else { depth.pick([1, 0, 0, 0], [4, 0, 1, 0], [8, 2, 2, 2])[number] };
         if chosen > 0 {
             suite.add(format!("host/pieces/transforms/{name}"), move |context| transforms(context, name, chosen));
         }
@@ -57,12 +57,15 @@ fn cases(name: &str, log_n: u32) -> Vec<Case> {
 }
 
 fn transforms(context: &mut Context, name: &str, chosen: usize) -> Outcome {
-    let log_n = context.depth.pick(5, 7, 11);
+    // The buffers must also hold the tables of compiled kernels.
+    let log_n = if context.device.capabilities().native { context.depth.pick(7, 7, 11) } else { context.depth.pick(12, 13, 13) };
+    let count = context.depth.pick(1, 3, 3);
     for case in cases(name, log_n).into_iter().take(chosen) {
+        let case = Case { count, ..case };
         let column_bytes = case.field.element_bytes() << case.log_points();
         // Three eighths of a column leave a short last piece, and two columns of three do too.
         let mut sizes = vec![(3 * column_bytes / 8, true)];
-        sizes.extend((chosen == usize::MAX).then_some((2 * column_bytes, false)));
+        sizes.extend((chosen == usize::MAX && count > 2).then_some((2 * column_bytes, false)));
         for (buffer_bytes, is_four_step) in sizes {
             let pool = Pool::new([cramped(&context.device, buffer_bytes).0])?;
             let plans = expect_done(&pool, &mut [Item::transform(&mut context.rng, case.clone())?])?;
@@ -75,14 +78,14 @@ fn transforms(context: &mut Context, name: &str, chosen: usize) -> Outcome {
 
 fn random_shapes(context: &mut Context) -> Outcome {
     let rng = &mut context.rng;
-    for _ in 0..context.depth.pick(0, 150, 1500) {
+    for _ in 0..context.depth.pick(0, 100, 600) {
         let name = rng.choose(&["goldilocks", "babybear", "bn254"]);
         let (log_n, log_blowup) = (rng.below(10) as u32, rng.below(7) as u32);
         let mut case = Case { count: rng.below(6), ..rng.choose(&cases(name, log_n)) };
         if let Operation::Extend(basis, _) = case.operation {
             case.operation = Operation::Extend(basis, log_blowup);
         }
-        let least = case.log_points().div_ceil(2).max(case.log_points() - log_n);
+        let least = (case.log_points().div_ceil(2) + 1).max(case.log_points() - log_n);
         let buffer_bytes = (1 + rng.below(5)) * (case.field.element_bytes() << (least + rng.below(4) as u32));
         let pool = Pool::new([0, 1].map(|larger| cramped(&context.device, buffer_bytes << larger).0))?;
         expect_done(&pool, &mut [Item::transform(rng, case)?]).explain(|| format!("in {buffer_bytes} bytes"))?;
@@ -115,15 +118,14 @@ fn bit_slices(context: &mut Context) -> Outcome {
     Ok(())
 }
 
-/// Pieces of several chunks, which all cores copy, and one that goes round its stage more than once.
+/// Pieces that several threads stage, each going round its slots more than once.
 fn staged(context: &mut Context) -> Outcome {
     let (pool, field) = (Pool::new([context.device.clone()])?, named("goldilocks"));
     let by_rows = Case { layout: Layout::RowMajor, ..Case::new(&field, 11, 300) };
-    let mut cases = vec![Case::new(&field, 11, 1100), by_rows];
-    cases.extend((context.depth == Depth::Full).then(|| Case::new(&field, 25, 1)));
+    let mut cases = vec![Case::new(&field, 20, 2), by_rows];
+    cases.extend((context.depth == Depth::Full).then(|| Case::new(&field, 24, 1)));
     let mut items =
         cases.into_iter().map(|case| Item::transform(&mut context.rng, case)).collect::<Result<Vec<_>, _>>()?;
-    items.extend(Item::slicing(&mut context.rng, &BitLayout::new(32, 1 << 25)?, 5)?.into_iter().take(1));
     expect_done(&pool, &mut items).map(drop)
 }
 

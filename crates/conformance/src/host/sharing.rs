@@ -61,7 +61,7 @@ fn every_device(context: &mut Context) -> Outcome {
     others.retain(|other| other.capabilities().native || other.capabilities().is_gpu);
     let all: Vec<&Device> = [&context.device].into_iter().chain(&others).collect();
     let (devices, counters): (Vec<_>, Vec<_>) = all.iter().map(|device| cramped(device, BUFFER_BYTES)).unzip();
-    let long = Case { output_order: Order::Natural, ..Case::new(&named("goldilocks"), 9, 16 * all.len()) };
+    let long = Case { output_order: Order::Natural, ..Case::new(&named("goldilocks"), 13, 8 * all.len()) };
     let mut items = mixed_job(&mut context.rng)?;
     items.insert(0, Item::transform(&mut context.rng, long)?);
     // Slow pieces keep the first devices from taking everything.

@@ -14,7 +14,7 @@ struct Wide([u64; 2]);
 
 #[test]
 fn converted_values_run_in_pieces() -> Result<()> {
-    const LOG_LENGTH: u32 = 9;
+    const LOG_LENGTH: u32 = 11;
     let field = Field::<Wide>::from_ff()?;
     let coefficients: Vec<_> = (0..1 << LOG_LENGTH).map(|index| Wide::from(index + 2).pow([77])).collect();
     let evaluations = |log_points: u32| -> Vec<_> {
@@ -22,10 +22,11 @@ fn converted_values_run_in_pieces() -> Result<()> {
         let evaluate = |point: Wide| coefficients.iter().rfold(Wide::ZERO, |sum, &next| sum * point + next);
         (0..1 << log_points).map(|index| evaluate(root.pow([index]))).collect()
     };
+    let expected = evaluations(LOG_LENGTH);
     for device in support::backends() {
-        let (pool, mut values) = (Pool::new([device.with_max_buffer_bytes(2 << 10)])?, coefficients.clone());
+        let (pool, mut values) = (Pool::new([device.with_max_buffer_bytes(12 << 10)])?, coefficients.clone());
         pool.ntt(&Ntt::builder(&field, LOG_LENGTH), &mut values)?;
-        assert_eq!(values, evaluations(LOG_LENGTH), "on {device}");
+        assert_eq!(values, expected, "on {device}");
         if device.capabilities().native {
             let extension = Lde::builder(&field, LOG_LENGTH).input(Basis::Evaluations);
             assert_eq!(pool.lde(&extension, &values)?, evaluations(LOG_LENGTH + 1));
