@@ -140,18 +140,19 @@ KERNEL void ntt_wide(VIEW(const base, input), VIEW(base, output), VIEW(const bas
     lane.low_bits = pass.mirrored ? pass.log_length - pass.stages - pass.low_bits : pass.low_bits;
     lane.tables = tables;
     lane.tile = tile;
-    u32 places = number < pass.instances ? 1u << (pass.stages + pass.lane_bits) : 0;
+    // A thread beyond the last instance has no butterflies, but still comes to the barriers.
+    u32 first = number < pass.instances ? THREAD_ID : ~0u;
 
     u32 stages_left = pass.stages;
     NO_UNROLL for (u32 r = 0; r < pass.round_count; r++) {
         Round round = pass.rounds[r];
         stages_left -= round.radix_bits;
         if (r > 0) BARRIER();
-        u32 butterflies = places >> round.radix_bits;
+        u32 butterflies = 1u << (pass.stages + pass.lane_bits - round.radix_bits);
         if (HAS_RADIX_4 && round.radix_bits == 2) {
-            NO_UNROLL for (u32 b = THREAD_ID; b < butterflies; b += GROUP_SIZE) butterfly(&pass, round, lane, b, stages_left, true);
+            NO_UNROLL for (u32 b = first; b < butterflies; b += GROUP_SIZE) butterfly(&pass, round, lane, b, stages_left, true);
         } else {
-            NO_UNROLL for (u32 b = THREAD_ID; b < butterflies; b += GROUP_SIZE) butterfly(&pass, round, lane, b, stages_left, false);
+            NO_UNROLL for (u32 b = first; b < butterflies; b += GROUP_SIZE) butterfly(&pass, round, lane, b, stages_left, false);
         }
     }
 }

@@ -23,8 +23,8 @@ use crate::transform::Transform;
 /// Longer primes get radix-2 rounds only, to fit in registers and compile quickly.
 const MOST_TUNED_WORDS: usize = 8;
 
-/// Each of a group's 128 threads does two butterflies a round.
 const GROUP_BITS: u32 = 7;
+const WARP_BITS: u32 = 5;
 
 /// This leaves a thread 128 registers: four values, a twiddle and a product.
 const GROUPS_PER_UNIT: usize = 4;
@@ -40,8 +40,7 @@ struct Wide {
     radix_bits: u32,
     group_bits: u32,
     tile_bits: u32,
-    /// About how many groups the device runs at once.
-    resident_groups: u64,
+    compute_units: usize,
     pass_kernel: KernelSource,
     fill_kernel: KernelSource,
 }
@@ -60,7 +59,9 @@ impl Wide {
 
         let group_bits = capabilities.max_group_size.ilog2().min(GROUP_BITS);
         let fitting_bits = (capabilities.local_bytes / field.width()).checked_ilog2().unwrap_or(0);
-        let tile_bits = fitting_bits.min(GROUP_BITS + radix_bits + 1);
+        // A thread does two butterflies a round only where a unit has room for all its groups' tiles.
+        let has_room = fitting_bits > GROUP_BITS + radix_bits + GROUPS_PER_UNIT.ilog2();
+        let tile_bits = fitting_bits.min(GROUP_BITS + radix_bits + u32::from(has_room));
 
         let common = arithmetic(&field, capabilities) + &tables::layout_source(&factors);
         let text = [
@@ -75,8 +76,8 @@ impl Wide {
             .local_bytes((field.width() << tile_bits).min(capabilities.local_bytes))
             .min_groups(if is_tuned { GROUPS_PER_UNIT } else { 1 });
         let fill_kernel = tables::fill_source(&common, 1 << group_bits);
-        let resident_groups = (capabilities.compute_units.max(1) * GROUPS_PER_UNIT) as u64;
-        Wide { field, factors, radix_bits, group_bits, tile_bits, resident_groups, pass_kernel, fill_kernel }
+        let compute_units = capabilities.compute_units.max(1);
+        Wide { field, factors, radix_bits, group_bits, tile_bits, compute_units, pass_kernel, fill_kernel }
     }
 }
 
@@ -91,6 +92,7 @@ impl Family for Wide {
         let most_rounds = (tile_stages / radix_bits).clamp(1, MAX_ROUNDS as u32);
         let rounds = stages.div_ceil(radix_bits);
         let fits_one_tile = stages <= self.tile_bits && rounds <= MAX_ROUNDS as u32;
+        // A tile of an odd number of stages has room for a radix-2 round beside its full ones.
         let odd_stage_is_free = stages % radix_bits == 1 && tile_stages % radix_bits == 1 && tile_stages > 1;
         let passes = if fits_one_tile { 1 } else { (rounds - u32::from(odd_stage_is_free)).div_ceil(most_rounds) };
         let rounds_of = |pass: u32| (rounds + passes - 1 - pass) / passes;
@@ -116,8 +118,11 @@ impl Family for Wide {
     }
 
     fn lane_bits(&self, pass: &Pass, kernel_lane_bits: u32, instances: u64) -> u32 {
-        let filling_the_device = (instances / self.resident_groups).checked_ilog2().unwrap_or(0);
-        let filling_a_group = (self.group_bits + self.radix_bits).saturating_sub(pass.stages());
-        filling_the_device.max(filling_a_group).min(kernel_lane_bits)
+        let leaving_groups = |groups: usize| (instances >> groups.ilog2()).checked_ilog2().unwrap_or(0);
+        let busying_threads = |thread_bits: u32| (thread_bits + self.radix_bits).saturating_sub(pass.stages());
+        // A growing batch fills one warp on each unit, then one group, then all groups, then the tiles.
+        let lane_bits = leaving_groups(self.compute_units).max(busying_threads(WARP_BITS));
+        let lane_bits = lane_bits.min(busying_threads(self.group_bits));
+        lane_bits.max(leaving_groups(self.compute_units * GROUPS_PER_UNIT)).min(kernel_lane_bits)
     }
 }
