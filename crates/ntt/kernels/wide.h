@@ -80,8 +80,13 @@ FUNCTION void butterfly(const Pass *pass, Round round, Lane lane, u32 number, u3
         } else {
             EACH_DIGIT(d) x[d] = tile_load(CELL(cell(place), d));
         }
-        EACH_DIGIT(d) if (d > 0 && d == radix - 1) x[d] = times_factor(x[d], early_twiddle);
-        if (is_radix_4) x[1] = times_factor(x[1], twiddle(row, 1));
+        // Not x[radix - 1]: one index that is not a constant moves all of x from registers to memory.
+        if (is_radix_4) {
+            x[3] = times_factor(x[3], early_twiddle);
+            x[1] = times_factor(x[1], twiddle(row, 1));
+        } else if (radix == 2) {
+            x[1] = times_factor(x[1], early_twiddle);
+        }
         // Between the products, this branch keeps the compiler from starting more than fit in registers.
         x[0] = round.twiddles == TWIDDLE_ALL ? times_factor(x[0], twiddle(row, 0)) : tighten(x[0]);
         if (is_radix_4) x[2] = times_factor(x[2], twiddle(row, 2));
@@ -141,18 +146,22 @@ KERNEL void ntt_wide(VIEW(const base, input), VIEW(base, output), VIEW(const bas
     lane.tables = tables;
     lane.tile = tile;
     // A thread beyond the last instance has no butterflies, but still comes to the barriers.
-    u32 first = number < pass.instances ? THREAD_ID : ~0u;
+    bool is_idle = number >= pass.instances;
 
     u32 stages_left = pass.stages;
     NO_UNROLL for (u32 r = 0; r < pass.round_count; r++) {
         Round round = pass.rounds[r];
         stages_left -= round.radix_bits;
         if (r > 0) BARRIER();
-        u32 butterflies = 1u << (pass.stages + pass.lane_bits - round.radix_bits);
+        u32 butterflies = (is_idle ? 0u : 1u) << (pass.stages + pass.lane_bits - round.radix_bits);
         if (HAS_RADIX_4 && round.radix_bits == 2) {
-            NO_UNROLL for (u32 b = first; b < butterflies; b += GROUP_SIZE) butterfly(&pass, round, lane, b, stages_left, true);
+            NO_UNROLL for (u32 b = THREAD_ID; b < butterflies; b += GROUP_SIZE) {
+                butterfly(&pass, round, lane, b, stages_left, true);
+            }
         } else {
-            NO_UNROLL for (u32 b = first; b < butterflies; b += GROUP_SIZE) butterfly(&pass, round, lane, b, stages_left, false);
+            NO_UNROLL for (u32 b = THREAD_ID; b < butterflies; b += GROUP_SIZE) {
+                butterfly(&pass, round, lane, b, stages_left, false);
+            }
         }
     }
 }
