@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use crate::bindings::Bindings;
 use crate::shell::{command, run};
 use crate::tools::{OCLGRIND, POCL, Tools};
 use crate::{Result, check_options};
@@ -12,8 +13,13 @@ pub fn test(options: &[&str]) -> Result {
     check_options(options, &["--require"])?;
     let required = options.contains(&"--require").then_some("1");
     with_tools(required, |tools| {
+        let bindings = Bindings::new(tools, "--workspace");
+        if required.is_some() {
+            tools.report(true)?;
+        }
         run(tools.lend_for_running(&mut cargo_test("--no-fail-fast", required)))?;
-        run(tools.lend_to(&mut cargo_test("--test kernels", required)))
+        run(tools.lend_to(&mut cargo_test("--test kernels", required)))?;
+        bindings.run(tools)
     })
 }
 
@@ -35,7 +41,7 @@ pub fn kernels(options: &[&str]) -> Result {
 }
 
 /// What is missing is said at the end, where it is seen.
-fn with_tools(required: Option<&str>, task: impl FnOnce(&Tools) -> Result) -> Result {
+fn with_tools(required: Option<&str>, task: impl FnOnce(&mut Tools) -> Result) -> Result {
     let mut tools = Tools::default();
     tools.add(&POCL);
     tools.add(&OCLGRIND);
@@ -43,7 +49,7 @@ fn with_tools(required: Option<&str>, task: impl FnOnce(&Tools) -> Result) -> Re
     if required.is_some() {
         tools.report(true)?;
     }
-    task(&tools).and(tools.report(false))
+    task(&mut tools).and(tools.report(false))
 }
 
 /// Always on the whole workspace: features are then the same, and the tasks share one build.

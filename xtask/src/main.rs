@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask TASK`. See docs/development.md.
 
+mod bindings;
 mod checks;
 mod peers;
 mod shell;
@@ -13,7 +14,7 @@ const USAGE: &str = "\
 Usage: cargo xtask TASK
 
   test [--require]
-      Set up the test tools, run every test and compile the kernels.
+      Set up the test tools, run every test, compile the kernels and test the bindings (--dev).
       --require fails where anything but a GPU is missing.
   conformance [--require] [cpu] [opencl] [cuda] [oclgrind]
       Run the conformance suite on each backend, or on those named.
@@ -22,7 +23,11 @@ Usage: cargo xtask TASK
       Check bit slicing against gatenative's CPU transformers, and time both.
   kernels [--all] [--require]
       Compile the kernels for four NVIDIA architectures and OpenCL, and fail on spills.
-      --all takes every field, not one a kernel family.";
+      --all takes every field, not one a kernel family.
+  bindings [--dev] [--spark] [--time] [--update] [--require]
+      Build the C and Java libraries into target/dist, and test programs against them.
+      --dev is quicker to build and slower to run. --spark adds papilio-spark.jar (a 456 MB download).
+      --time compares Java's speed with Rust's. --update rewrites the header and the Java signatures.";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -36,6 +41,7 @@ fn main() -> ExitCode {
         ["conformance", options @ ..] => checks::conformance(options),
         ["gatenative", options @ ..] => peers::gatenative(options),
         ["kernels", options @ ..] => checks::kernels(options),
+        ["bindings", options @ ..] => bindings::bindings(options),
         [task, ..] => Err(format!("unknown task {task:?}; see `cargo xtask help`")),
     };
     match result {

@@ -67,17 +67,28 @@ impl Tools {
 
     /// Installs NVRTC under the target folder.
     pub fn add_nvrtc(&mut self) {
-        let home = shell::target().join("tools").join(NVRTC_PACKAGE.replace("==", "-"));
-        let libraries = home.join("nvidia/cu13/lib");
-        let install = format!("python3 -m pip install --quiet --no-deps {NVRTC_PACKAGE} --target");
-        if !has_entry(&libraries, "libnvrtc.so") && self.add(&PIP) {
+        self.nvrtc_folder = self.add_python_package("NVRTC", NVRTC_PACKAGE, "nvidia/cu13/lib", "libnvrtc.so");
+    }
+
+    /// Installs a package under the target folder, and returns the `folder` of it that has `entry`.
+    pub fn add_python_package(
+        &mut self,
+        name: &'static str,
+        package: &str,
+        folder: &str,
+        entry: &str,
+    ) -> Option<PathBuf> {
+        let home = shell::target().join("tools").join(package.replace("==", "-"));
+        let folder = home.join(folder);
+        let install = format!("python3 -m pip install --quiet --no-deps {package} --target");
+        if !has_entry(&folder, entry) && self.add(&PIP) {
             let _ = run(command(&install).arg(&home).env("PIP_ROOT_USER_ACTION", "ignore"));
         }
-        if has_entry(&libraries, "libnvrtc.so") {
-            self.nvrtc_folder = Some(libraries);
-        } else {
-            self.missing.push(("NVRTC", format!("{install} {}", home.display())));
+        if has_entry(&folder, entry) {
+            return Some(folder);
         }
+        self.missing.push((name, format!("{install} {}", home.display())));
+        None
     }
 
     /// Makes a command use the tools, and keep its caches under the target folder.

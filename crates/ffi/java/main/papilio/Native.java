@@ -1,0 +1,88 @@
+package papilio;
+
+import java.nio.ByteBuffer;
+
+/** The functions of src/java/natives.rs. An {@code Object} of data comes from {@link HostMemory}. */
+final class Native {
+    static {
+        Papilio.load();
+    }
+
+    private Native() {}
+
+    static native String version();
+
+    static native void close(long id);
+
+    /** The names, separated by spaces. */
+    static native String deviceList();
+
+    static native long deviceOpen(String name);
+
+    static native String deviceName(Handle device);
+
+    static native void deviceSetMemoryLimit(Handle device, long bytes);
+
+    static native long deviceMemoryInUse(Handle device);
+
+    static native void deviceTrim(Handle device);
+
+    static native long pinnedNew(Handle device, int bytes);
+
+    static native ByteBuffer pinnedBytes(long id);
+
+    static native long fieldNew(String name, boolean montgomery, String generator, String root);
+
+    /** The modulus, width, degree, two-adicity, whether inputs may be unreduced, and generator. */
+    static native String fieldFacts(Handle field);
+
+    static native String fieldRoot(Handle field, int logLength);
+
+    static native long streamNew(Handle device);
+
+    static native void streamWrite(Handle stream, Object input, Handle output, long[] outputShape);
+
+    static native void streamRead(Handle stream, Handle input, long[] inputShape, Object output);
+
+    static native void streamSynchronize(Handle stream);
+
+    /** With no field, a buffer of words. */
+    static native long bufferNew(Handle stream, Handle field, long length);
+
+    static native long planNew(Handle device, Transform transform);
+
+    static native void planRun(
+            Handle plan, Handle stream, Handle input, long[] inputShape, Handle output, long[] outputShape);
+
+    static native void vec(
+            Handle stream, int operation, Handle a, long[] aShape, Handle b, long[] bShape,
+            String scalar, Handle output, long[] outputShape);
+
+    static native long slicerNew(Handle device, int elementBits, int wordBits, int[] map, int planes);
+
+    static native long slicerPackedWords(Handle slicer, long count);
+
+    static native void slicerRun(
+            Handle slicer, Handle stream, boolean packs,
+            Handle input, long[] inputShape, Handle output, long[] outputShape);
+
+    static native long poolNew(long[] deviceIds, Object keepReachable);
+
+    static native long poolNewAuto();
+
+    static native void poolTransform(Handle pool, Transform transform, Object input, Object output);
+
+    static native void poolRun(Handle pool, Handle job, Object keepReachable);
+
+    static native void poolTrim(Handle pool);
+
+    static native long jobNew();
+
+    static native void jobAdd(Handle job, Transform transform, ByteBuffer input, ByteBuffer output);
+
+    static native void jobCancel(Handle job);
+
+    static native double jobProgress(Handle job);
+
+    static native PapilioException jobFailure(Handle job, int index);
+}

@@ -1,0 +1,93 @@
+package papilio;
+
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+
+/**
+ * Devices that transform host data together. Data of any size streams through within each device's
+ * memory limit, and plans are built at their first use and kept, so share one pool.
+ *
+ * <p>The data is any number of whole columns, and one call transforms them all. After a failure the
+ * input is as it was.
+ */
+public final class Pool extends Resource {
+    private Pool(long id) {
+        super(id);
+    }
+
+    /** The device that {@code PAPILIO_DEVICE} names, or else every GPU of the best backend, or else the CPU. */
+    public static Pool auto() {
+        return new Pool(Native.poolNewAuto());
+    }
+
+    /** Devices of any backends. One that does not start is left out, and having none is an error. */
+    public static Pool of(Device... devices) {
+        long[] ids = new long[Objects.requireNonNull(devices, "the devices are null").length];
+        for (int index = 0; index < ids.length; index++) {
+            ids[index] = Objects.requireNonNull(devices[index], "a device is null").handle.id;
+        }
+        return new Pool(Native.poolNew(ids, devices));
+    }
+
+    /** Transforms into exactly as many bytes as the result takes. To work in place, pass one buffer twice. */
+    public void run(Transform transform, ByteBuffer input, ByteBuffer output) {
+        Object target = HostMemory.target(output);
+        Native.poolTransform(handle, Transform.required(transform), HostMemory.source(input), target);
+        HostMemory.deliver(target, output);
+    }
+
+    /** Returns the transform of elements as they lie in memory. */
+    public byte[] run(Transform transform, byte[] input) {
+        byte[] output = new byte[outputLength(transform, Objects.requireNonNull(input, "the input is null").length)];
+        Native.poolTransform(handle, transform, input, output);
+        return output;
+    }
+
+    /**
+     * Returns the transform of elements given as unsigned 64-bit limbs in the field's own form, lowest
+     * first. A coefficient of a field below 2^32 takes a whole {@code long}.
+     */
+    public long[] run(Transform transform, long[] input) {
+        long[] output = new long[outputLength(transform, Objects.requireNonNull(input, "the input is null").length)];
+        Field field = transform.field;
+        if (field.elementBytes() / field.degree() > Integer.BYTES) {
+            Native.poolTransform(handle, transform, input, output);
+            return output;
+        }
+        int[] words = new int[input.length];
+        for (int index = 0; index < input.length; index++) {
+            if (input[index] >>> Integer.SIZE != 0) {
+                throw field.unreduced(index);
+            }
+            words[index] = (int) input[index];
+        }
+        int[] result = new int[output.length];
+        Native.poolTransform(handle, transform, words, result);
+        for (int index = 0; index < output.length; index++) {
+            output[index] = Integer.toUnsignedLong(result[index]);
+        }
+        return output;
+    }
+
+    /** Returns the transform of plain values. Converting them takes far longer than the transform. */
+    public BigInteger[] run(Transform transform, BigInteger[] input) {
+        Field field = Transform.required(transform).field;
+        return field.decode(run(transform, field.encode(input)));
+    }
+
+    /** Runs a job, and waits for that. It throws as the first failed task did, which stops no other. */
+    public void run(Job job) {
+        Native.poolRun(handle, Objects.requireNonNull(job, "the job is null").handle, job.buffers);
+    }
+
+    /** Drops the kept plans, and gives back the memory that is kept for reuse. */
+    public void trim() {
+        Native.poolTrim(handle);
+    }
+
+    private static int outputLength(Transform transform, int inputLength) {
+        // Native code says what is wrong with a blowup below 1.
+        return HostMemory.arrayLength(inputLength, Math.max(1, Transform.required(transform).blowup));
+    }
+}

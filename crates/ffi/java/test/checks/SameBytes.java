@@ -1,0 +1,177 @@
+package checks;
+
+import static checks.Check.same;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Set;
+import papilio.*;
+
+/** {@code SameBytes DEVICE FOLDER [--few]}: repeats the cases of tests/bindings/cases.rs, whose files are in FOLDER. */
+public final class SameBytes {
+    private static final int COLUMNS = 3;
+
+    private static String folder;
+    private static Device device;
+    private static DeviceStream stream;
+    private static Pool pool;
+
+    public static void main(String[] arguments) throws Exception {
+        folder = arguments[1];
+        device = Device.open(arguments[0]);
+        stream = device.stream();
+        pool = Pool.of(device);
+        transforms();
+        vectorOperations(arguments.length > 2 ? EnumSet.of(Vec.ADD, Vec.EVALUATE) : EnumSet.allOf(Vec.class));
+        slicing();
+        Check.stillHasItsSignalHandlers();
+        pool.trim();
+        same(0L, device.memoryInUse(), "the memory left in use");
+        System.out.println("Papilio " + Papilio.version() + " gives Rust's bytes on " + device);
+    }
+
+    private static void transforms() throws Exception {
+        Field goldilocks = Field.of("goldilocks");
+        Transform forward = Transform.forward(goldilocks, 10).outputOrder(Order.BIT_REVERSED);
+        transform("forward", goldilocks, forward.shift(BigInteger.valueOf(7)), Layout.COLUMN_MAJOR);
+
+        Field bn254 = Field.of("bn254").montgomery();
+        Field halo2 = Field.of("bn254-halo2");
+        Transform inverse = Transform.inverse(bn254, 6).inputOrder(Order.BIT_REVERSED).root(halo2.root(6));
+        transform("inverse", bn254, inverse, Layout.ROW_MAJOR);
+        Field travelled = serialized(bn254.withRoots(halo2.generator(), halo2.root(28)));
+        inverse = Transform.inverse(travelled, 6).inputOrder(Order.BIT_REVERSED);
+        transform("inverse", travelled, inverse, Layout.ROW_MAJOR);
+
+        Field babybear = Field.of("babybear");
+        BigInteger shift = babybear.generator();
+        Transform extension = Transform.extendEvaluations(babybear, 5, 4).shift(shift);
+        transform("evaluations", babybear, extension.outputOrder(Order.BIT_REVERSED), Layout.COLUMN_MAJOR);
+        extension = Transform.extendCoefficients(babybear, 5, 4).shift(shift);
+        transform("coefficients", babybear, extension.outputOrder(Order.BIT_REVERSED), Layout.COLUMN_MAJOR);
+
+        Field quartic = Field.of("babybear-quartic");
+        Transform coset = Transform.forward(quartic, 5).coset(3, 2).outputOrder(Order.BIT_REVERSED);
+        transform("coset", quartic, coset, Layout.COLUMN_MAJOR);
+    }
+
+    private static void transform(String name, Field field, Transform options, Layout layout) throws IOException {
+        Transform transform = options.layout(layout);
+        byte[] input = load(name + ".in");
+        byte[] expected = load(name + ".out");
+        try (Plan plan = transform.build(device);
+                DeviceBuffer from = upload(field, input);
+                DeviceBuffer to = stream.allocate(field, expected.length / field.elementBytes())) {
+            if (layout == Layout.ROW_MAJOR) {
+                plan.run(stream, from.rows(COLUMNS), to.rows(COLUMNS));
+            } else {
+                plan.run(stream, from.columns(COLUMNS), to.columns(COLUMNS));
+            }
+            expect(name, to.all());
+        }
+
+        same(expected, pool.run(transform, input), name + " of bytes");
+        same(longs(field, expected), pool.run(transform, longs(field, input)), name + " of longs");
+        same(field.decode(expected), pool.run(transform, field.decode(input)), name + " of BigIntegers");
+        int room = expected.length + 7;
+        ByteBuffer pinned = device.allocatePinned(room);
+        for (ByteBuffer buffer : Arrays.asList(ByteBuffer.allocateDirect(room), ByteBuffer.allocate(room), pinned)) {
+            buffer.position(3).limit(3 + expected.length);
+            if (input.length == expected.length) {
+                buffer.duplicate().put(input);
+                pool.run(transform, buffer, buffer);
+            } else {
+                pool.run(transform, ByteBuffer.wrap(input).asReadOnlyBuffer(), buffer);
+            }
+            same(ByteBuffer.wrap(expected), buffer, name + " between a position and a limit");
+            buffer.clear();
+            same(0, buffer.get(2) | buffer.get(3 + expected.length), name + " outside them");
+        }
+    }
+
+    private static void vectorOperations(Set<Vec> operations) throws IOException {
+        Set<Vec> binary = EnumSet.of(Vec.ADD, Vec.SUB, Vec.MUL, Vec.ADD_SCALED, Vec.SUB_SCALED, Vec.DOT, Vec.GATHER);
+        Set<Vec> scaled = EnumSet.range(Vec.ADD_SCALAR, Vec.DISTRIBUTE_POWERS);
+        scaled.addAll(EnumSet.of(Vec.EVALUATE, Vec.DIVIDE_LINEAR, Vec.FILL, Vec.ROTATE));
+        Field field = Field.of("goldilocks");
+        for (Vec operation : operations) {
+            BigInteger[] scalar = new BigInteger[scaled.contains(operation) ? 1 : 0];
+            Arrays.fill(scalar, BigInteger.valueOf(5));
+            Field resultField = operation == Vec.CONVERT ? field.montgomery() : field;
+            boolean gathers = operation == Vec.GATHER;
+            int length = load(operation + ".out").length / field.elementBytes();
+            try (DeviceBuffer a = upload(field, load("a.in"));
+                    DeviceBuffer b = gathers ? upload(null, load("indices.in")) : upload(field, load("b.in"));
+                    DeviceBuffer result = stream.allocate(resultField, length + 1)) {
+                Batch output = result.slice(1, length);
+                if (operation == Vec.FILL) {
+                    operation.run(stream, output, scalar);
+                } else if (binary.contains(operation)) {
+                    operation.run(stream, a.all(), b.all(), output, scalar);
+                } else {
+                    operation.run(stream, a.all(), output, scalar);
+                }
+                expect(operation.name(), output);
+            }
+        }
+    }
+
+    private static void slicing() throws IOException {
+        try (BitSlicer slicer = new BitSlicer(device, 64, 32, new int[] {63, 0, 33}, 4);
+                DeviceBuffer elements = upload(Field.of("goldilocks"), load("a.in"));
+                DeviceBuffer packed = stream.allocateWords(slicer.packedWords(elements.length()))) {
+            slicer.pack(stream, elements.all(), packed.all());
+            expect("pack", packed.all());
+            slicer.unpack(stream, packed.all(), elements.all());
+            expect("unpack", elements.all());
+        }
+    }
+
+    private static byte[] load(String name) throws IOException {
+        return Files.readAllBytes(Paths.get(folder, name));
+    }
+
+    /** With no field, a buffer of words. */
+    private static DeviceBuffer upload(Field field, byte[] bytes) {
+        DeviceBuffer buffer = field == null
+                ? stream.allocateWords(bytes.length / Integer.BYTES)
+                : stream.allocate(field, bytes.length / field.elementBytes());
+        stream.write(ByteBuffer.wrap(bytes), buffer.all());
+        return buffer;
+    }
+
+    private static void expect(String name, Batch result) throws IOException {
+        byte[] expected = load(name + ".out");
+        ByteBuffer got = ByteBuffer.allocateDirect(expected.length);
+        stream.read(result, got);
+        same(ByteBuffer.wrap(expected), got, name + " on the device");
+    }
+
+    private static long[] longs(Field field, byte[] bytes) {
+        ByteBuffer buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        boolean isSmall = field.modulus().bitLength() <= Integer.SIZE;
+        long[] longs = new long[bytes.length / (isSmall ? Integer.BYTES : Long.BYTES)];
+        Arrays.setAll(longs, index -> isSmall ? buffer.getInt() : buffer.getLong());
+        return longs;
+    }
+
+    private static Field serialized(Field field) throws Exception {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream output = new ObjectOutputStream(bytes)) {
+            output.writeObject(field);
+        }
+        Field copy = (Field) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+        same(field, copy, "a serialized field");
+        return copy;
+    }
+}

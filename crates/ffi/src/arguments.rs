@@ -1,0 +1,145 @@
+//! Checks on what a foreign caller passes.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
+use std::{mem, ptr, slice};
+
+use bytemuck::CheckedBitPattern;
+use papilio::Result;
+use papilio_hal::bail;
+
+/// No struct will grow this large, so a larger `struct_size` was never set.
+const MAX_STRUCT_SIZE: usize = 4096;
+
+pub fn required<T>(pointer: Option<T>, what: &str) -> Result<T> {
+    let Some(pointer) = pointer else { bail!(InvalidArgument, "the {what} is null") };
+    Ok(pointer)
+}
+
+/// The enum value with this number.
+pub fn choice<T: CheckedBitPattern>(number: u32, what: &str) -> Result<T> {
+    let Ok(value) = bytemuck::checked::try_cast(number) else { bail!(InvalidArgument, "there is no {what} {number}") };
+    Ok(value)
+}
+
+/// # Safety
+/// `pointer` is null or a C string that lives for `'a`.
+pub unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
+    required(ptr::NonNull::new(pointer.cast_mut()), what)?;
+    // SAFETY: the caller's promise.
+    let Ok(text) = unsafe { CStr::from_ptr(pointer) }.to_str() else {
+        bail!(InvalidArgument, "the {what} is not UTF-8")
+    };
+    Ok(text)
+}
+
+/// # Safety
+/// `pointer` is null, or points to `count` values that stay unchanged for `'a`.
+pub unsafe fn array<'a, T>(pointer: *const T, count: usize, what: &str) -> Result<&'a [T]> {
+    let bytes = HostBytes::new(pointer.cast(), count.saturating_mul(size_of::<T>()), what)?;
+    // SAFETY: the caller's promise, and the size has been checked.
+    Ok(if count == 0 { &[] } else { unsafe { slice::from_raw_parts(bytes.start.cast(), count) } })
+}
+
+/// A caller's memory, not yet borrowed, because it may overlap other arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct HostBytes {
+    start: *mut u8,
+    size: usize,
+}
+
+// SAFETY: it is only an address. Whoever borrows the bytes answers for them.
+unsafe impl Send for HostBytes {}
+
+impl HostBytes {
+    pub fn new(start: *const c_void, size: usize, what: &str) -> Result<Self> {
+        if size == 0 {
+            return Ok(Self { start: ptr::dangling_mut(), size });
+        }
+        let start = required(ptr::NonNull::new(start.cast_mut()), what)?.as_ptr().cast::<u8>();
+        if size > isize::MAX as usize || start.addr().checked_add(size).is_none() {
+            bail!(InvalidLength, "the {what} cannot have {size} bytes");
+        }
+        Ok(Self { start, size })
+    }
+
+    pub fn addresses(self) -> Range<usize> {
+        self.start.addr()..self.start.addr() + self.size
+    }
+
+    /// # Safety
+    /// The memory lives for `'a`, during which nothing changes it.
+    pub unsafe fn as_slice<'a>(self) -> &'a [u8] {
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts(self.start, self.size) }
+    }
+
+    /// # Safety
+    /// The memory is writable and lives for `'a`, during which nothing else uses it.
+    pub unsafe fn as_mut_slice<'a>(self) -> &'a mut [u8] {
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts_mut(self.start, self.size) }
+    }
+}
+
+impl From<&mut [u8]> for HostBytes {
+    fn from(bytes: &mut [u8]) -> Self {
+        Self { start: bytes.as_mut_ptr(), size: bytes.len() }
+    }
+}
+
+/// A struct that later versions may extend.
+///
+/// # Safety
+/// It is `repr(C)`, starts with `struct_size: usize`, has no padding (which a new field could not
+/// tell from an old program's rubbish), and may be all zeros.
+pub unsafe trait Growing: Sized {
+    const NAME: &str;
+
+    /// Reads a struct of any version. Fields that the caller lacks are zero, and fields that we lack
+    /// must be.
+    ///
+    /// # Safety
+    /// `pointer` is null, or points to `struct_size` bytes of some version of `Self`.
+    unsafe fn read(pointer: *const Self) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { struct_bytes(pointer.cast(), Self::NAME)?.as_slice() };
+        let (known, unknown) = bytes.split_at(bytes.len().min(size_of::<Self>()));
+        if unknown.iter().any(|&byte| byte != 0) {
+            bail!(Unsupported, "the {} sets a field that this older library does not know", Self::NAME);
+        }
+        // SAFETY: zeros are a value, and `known` is a prefix of another, cut between two words.
+        unsafe {
+            let mut value = mem::zeroed::<Self>();
+            ptr::copy_nonoverlapping(known.as_ptr(), (&raw mut value).cast(), known.len());
+            Ok(value)
+        }
+    }
+
+    /// Fills a struct of any version, but for its `struct_size`. Fields that we lack become zero.
+    ///
+    /// # Safety
+    /// As for [`Growing::read`], and the bytes are writable.
+    unsafe fn write(self, pointer: *mut Self) -> Result<()> {
+        // SAFETY: the caller's promise; `self` has no padding.
+        let (ours, theirs) = unsafe {
+            let ours = slice::from_raw_parts((&raw const self).cast::<u8>(), size_of::<Self>());
+            (ours, struct_bytes(pointer.cast(), Self::NAME)?.as_mut_slice())
+        };
+        for (index, byte) in theirs.iter_mut().enumerate().skip(size_of::<usize>()) {
+            *byte = ours.get(index).copied().unwrap_or(0);
+        }
+        Ok(())
+    }
+}
+
+/// # Safety
+/// `pointer` is null or points to a `struct_size`.
+unsafe fn struct_bytes(pointer: *const usize, name: &str) -> Result<HostBytes> {
+    // SAFETY: the caller's promise.
+    let size = *required(unsafe { pointer.as_ref() }, name)?;
+    if size == 0 || size > MAX_STRUCT_SIZE || !size.is_multiple_of(size_of::<usize>()) {
+        bail!(InvalidArgument, "the struct_size of the {name} is {size}: set it to sizeof({name})");
+    }
+    HostBytes::new(pointer.cast(), size, name)
+}

@@ -1,0 +1,160 @@
+//! Devices, and host memory that is pinned for them.
+
+use std::collections::HashMap;
+use std::ffi::{CString, c_char, c_void};
+use std::sync::atomic::AtomicPtr;
+use std::sync::{Arc, OnceLock};
+
+use papilio::{Device, Field, FieldSpec, Format, PinnedVec, Result, VecOps, devices};
+use parking_lot::Mutex;
+
+use crate::arguments::{Growing, required, text};
+use crate::signals;
+use crate::status::{c_string, create, free, guard, papilio_status};
+
+/// A GPU, an OpenCL device or the host's cores. Each opening has its own buffers, plans and limit.
+#[derive(Clone)]
+pub struct papilio_device {
+    pub device: Device,
+    name: Arc<CString>,
+    /// They keep their kernels, so all buffers of a field share one.
+    vec_ops: Arc<Mutex<HashMap<FieldSpec, VecOps<u8>>>>,
+}
+
+/// Host memory that one device copies at the full speed of the bus.
+pub struct papilio_pinned {
+    _memory: PinnedVec<u8>,
+    pub address: AtomicPtr<u8>,
+    pub size: usize,
+}
+
+/// Facts about a device.
+#[repr(C)]
+pub struct papilio_device_info {
+    pub struct_size: usize,
+    /// Such as "cuda:0 NVIDIA H100 80GB HBM3". It lives as long as the handle.
+    pub name: *const c_char,
+    /// All of its memory, in bytes.
+    pub memory_total: usize,
+    /// In live buffers and plans.
+    pub memory_in_use: usize,
+    /// In freed buffers, kept for reuse.
+    pub memory_cached: usize,
+    /// The most that was held at once.
+    pub memory_peak: usize,
+}
+
+// SAFETY: it is words alone, of which the first is the size.
+unsafe impl Growing for papilio_device_info {
+    const NAME: &str = "papilio_device_info";
+}
+
+impl papilio_device {
+    pub fn open(name: &str) -> Result<Self> {
+        // Foreign callers have one function for both, and PAPILIO_DEVICE must reach them too.
+        let device = signals::preserving(|| if name == "auto" { devices::auto() } else { devices::open(name) })?;
+        Ok(Self { name: Arc::new(c_string(device.name())), device, vec_ops: Arc::default() })
+    }
+
+    pub fn vec_ops(&self, field: &Field<u8>) -> VecOps<u8> {
+        self.vec_ops.lock().entry(field.spec().clone()).or_insert_with(|| VecOps::new(field, &self.device)).clone()
+    }
+
+    pub fn pinned(&self, size: usize) -> Result<papilio_pinned> {
+        let mut memory = self.device.pinned(&Format::plain(), size)?;
+        let address = AtomicPtr::new(memory.as_mut_slice()?.as_mut_ptr());
+        Ok(papilio_pinned { _memory: memory, address, size })
+    }
+}
+
+/// The names that open the devices that work.
+pub fn names() -> &'static [String] {
+    static NAMES: OnceLock<Vec<String>> = OnceLock::new();
+    let selector = |device: &Device| device.name().split(' ').next().unwrap_or_default().to_owned();
+    NAMES.get_or_init(|| signals::preserving(devices::list).iter().map(selector).collect())
+}
+
+/// Gives the names of the devices that work, such as "cuda:0", "opencl:0" and "cpu". The array ends
+/// with NULL, and lives for ever.
+#[unsafe(no_mangle)]
+pub extern "C" fn papilio_device_list(list: Option<&mut *const *const c_char>) -> papilio_status {
+    static LIST: OnceLock<Vec<AtomicPtr<c_char>>> = OnceLock::new();
+    guard(|| {
+        let list = required(list, "pointer to the list")?;
+        let pointers = names().iter().map(|name| AtomicPtr::new(c_string(name).into_raw()));
+        *list = LIST.get_or_init(|| pointers.chain([AtomicPtr::default()]).collect()).as_ptr().cast();
+        Ok(())
+    })
+}
+
+/// Opens "cpu", "cuda[:N]" or "opencl[:N]", or with "auto" the device that the variable
+/// PAPILIO_DEVICE names, or else the first CUDA GPU, the first OpenCL GPU or the CPU.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn papilio_device_open(
+    name: *const c_char,
+    device: Option<&mut *mut papilio_device>,
+) -> papilio_status {
+    // SAFETY: the header's contract.
+    create(device, || papilio_device::open(unsafe { text(name, "name")? }))
+}
+
+/// Fills in `info`, whose `struct_size` must be set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn papilio_device_get_info(
+    device: Option<&papilio_device>,
+    info: *mut papilio_device_info,
+) -> papilio_status {
+    guard(|| {
+        let papilio_device { device, name, .. } = required(device, "device")?;
+        let memory = device.memory();
+        let facts = papilio_device_info {
+            struct_size: 0,
+            name: name.as_ptr(),
+            memory_total: device.capabilities().memory_bytes,
+            memory_in_use: memory.in_use,
+            memory_cached: memory.cached,
+            memory_peak: memory.peak,
+        };
+        // SAFETY: the header's contract.
+        unsafe { facts.write(info) }
+    })
+}
+
+/// Caps the device memory that buffers and plans may hold. SIZE_MAX lifts the cap.
+#[unsafe(no_mangle)]
+pub extern "C" fn papilio_device_set_memory_limit(device: Option<&papilio_device>, size: usize) -> papilio_status {
+    let limit = (size != usize::MAX).then_some(size);
+    guard(|| required(device, "device").map(|device| device.device.set_memory_limit(limit)))
+}
+
+/// Gives the memory that is kept for reuse back to the driver.
+#[unsafe(no_mangle)]
+pub extern "C" fn papilio_device_trim(device: Option<&papilio_device>) -> papilio_status {
+    guard(|| required(device, "device").map(|device| device.device.trim()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn papilio_device_free(device: Option<Box<papilio_device>>) {
+    free(device);
+}
+
+/// Allocates `size` zeroed bytes at `*data`, which are valid until `pinned` is freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn papilio_pinned_new(
+    device: Option<&papilio_device>,
+    size: usize,
+    data: Option<&mut *mut c_void>,
+    pinned: Option<&mut *mut papilio_pinned>,
+) -> papilio_status {
+    create(pinned, || {
+        let data = required(data, "pointer to the data")?;
+        let mut pinned = required(device, "device")?.pinned(size)?;
+        *data = pinned.address.get_mut().cast();
+        Ok(pinned)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn papilio_pinned_free(pinned: Option<Box<papilio_pinned>>) {
+    free(pinned);
+}

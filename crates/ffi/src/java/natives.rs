@@ -1,0 +1,241 @@
+//! The methods of Native.java, whose callers have refused nulls and read-only buffers.
+
+use std::sync::atomic::Ordering;
+
+use jni::objects::{JByteBuffer, JClass, JIntArray, JLongArray, JObject, JString, JThrowable};
+use jni::sys::{jboolean, jdouble, jint, jlong};
+use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
+use papilio::{Error, Pool};
+
+use super::arguments::{HostMemory, JavaBatch, builder, direct, optional_text, unsigned, zeroed};
+use super::handles::{self, get, open};
+use super::{Result, guard};
+use crate::buffer::papilio_stream;
+use crate::device::{self, papilio_device, papilio_pinned};
+use crate::field::{Value, papilio_field};
+use crate::pool::{Task, papilio_job, papilio_pool};
+use crate::slicer::papilio_slicer;
+use crate::status::papilio_status;
+use crate::transform::papilio_plan;
+use crate::vec::{self, Operands};
+
+fn exception<'j>(env: &mut Env<'j>, error: &Error) -> jni::errors::Result<JThrowable<'j>> {
+    let (status, message) = (papilio_status::from(error.kind()) as jint, env.new_string(error.to_string())?);
+    let arguments = [JValue::Int(status), JValue::Object(&message)];
+    let made = env.new_object(jni_str!("papilio/PapilioException"), jni_sig!("(ILjava/lang/String;)V"), &arguments)?;
+    env.cast_local::<JThrowable>(made)
+}
+
+fn throw(env: &mut Env<'_>, error: &Error) -> jni::errors::Result<()> {
+    exception(env, error).and_then(|exception| env.throw(exception))
+}
+
+/// Exports each function as a static method. A body returns a `Result` of the stated type.
+macro_rules! natives {
+    ($(fn $name:ident($env:pat_param $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty $body:block)*) => {$(
+        #[unsafe(export_name = concat!("Java_papilio_Native_", stringify!($name)))]
+        #[allow(non_snake_case)]
+        extern "system" fn $name<'j>(env: EnvUnowned<'j>, _: JClass<'j> $(, $argument: $type)*) -> $result {
+            guard(env, throw, |$env| $body)
+        }
+    )*};
+}
+
+natives! {
+    fn version(env) -> JString<'j> {
+        Ok(env.new_string(env!("CARGO_PKG_VERSION"))?)
+    }
+
+    fn close(_, id: jlong) -> () {
+        handles::close(id);
+        Ok(())
+    }
+
+    fn deviceList(env) -> JString<'j> {
+        Ok(env.new_string(device::names().join(" "))?)
+    }
+
+    fn deviceOpen(env, name: JString<'j>) -> jlong {
+        Ok(open(papilio_device::open(&name.try_to_string(env)?)?))
+    }
+
+    fn deviceName(env, device: JObject<'j>) -> JString<'j> {
+        let device = get::<papilio_device>(env, &device)?;
+        Ok(env.new_string(device.device.name())?)
+    }
+
+    fn deviceSetMemoryLimit(env, device: JObject<'j>, bytes: jlong) -> () {
+        let limit = (bytes != jlong::MAX).then(|| unsigned::<usize>(bytes, "limit")).transpose()?;
+        get::<papilio_device>(env, &device).map(|device| device.device.set_memory_limit(limit))
+    }
+
+    fn deviceMemoryInUse(env, device: JObject<'j>) -> jlong {
+        Ok(get::<papilio_device>(env, &device)?.device.memory().in_use as jlong)
+    }
+
+    fn deviceTrim(env, device: JObject<'j>) -> () {
+        get::<papilio_device>(env, &device).map(|device| device.device.trim())
+    }
+
+    fn pinnedNew(env, device: JObject<'j>, bytes: jint) -> jlong {
+        Ok(open(get::<papilio_device>(env, &device)?.pinned(unsigned(bytes, "size")?)?))
+    }
+
+    fn pinnedBytes(env, id: jlong) -> JByteBuffer<'j> {
+        let pinned = handles::by_id::<papilio_pinned>(id)?;
+        // SAFETY: Device.java closes the number only after the buffer has been collected.
+        let buffer = unsafe { env.new_direct_byte_buffer(pinned.address.load(Ordering::Relaxed), pinned.size) };
+        Ok(buffer.inspect_err(|_| handles::close(id))?)
+    }
+
+    fn fieldNew(env, name: JString<'j>, montgomery: jboolean, generator: JString<'j>, root: JString<'j>) -> jlong {
+        let (generator, root) = (optional_text(env, &generator)?, optional_text(env, &root)?);
+        let name = name.try_to_string(env)?;
+        Ok(open(papilio_field::new(&name, montgomery.into(), generator.as_deref(), root.as_deref())?))
+    }
+
+    fn fieldFacts(env, field: JObject<'j>) -> JString<'j> {
+        let field = &get::<papilio_field>(env, &field)?.field;
+        let (modulus, width, degree) = (field.characteristic(), field.width(), field.degree());
+        let (two_adicity, unreduced, generator) = (field.two_adicity(), field.accepts_unreduced(), field.generator());
+        Ok(env.new_string(format!("{modulus} {width} {degree} {two_adicity} {unreduced} {generator}"))?)
+    }
+
+    fn fieldRoot(env, field: JObject<'j>, log_length: jint) -> JString<'j> {
+        let root = get::<papilio_field>(env, &field)?.field.root(unsigned(log_length, "log2 of the length")?)?;
+        Ok(env.new_string(root.to_string())?)
+    }
+
+    fn streamNew(env, device: JObject<'j>) -> jlong {
+        Ok(open(papilio_stream::new(&*get(env, &device)?)?))
+    }
+
+    fn streamWrite(env, stream: JObject<'j>, input: JObject<'j>, buffer: JObject<'j>, shape: JLongArray<'j>) -> () {
+        let (stream, output) = (get::<papilio_stream>(env, &stream)?, JavaBatch::new(env, &buffer, &shape)?);
+        let mut input = HostMemory::source(env, input)?;
+        // SAFETY: `input` outlives the call.
+        Ok(stream.write(unsafe { input.bytes().as_slice() }, &output.get())?)
+    }
+
+    fn streamRead(env, stream: JObject<'j>, buffer: JObject<'j>, shape: JLongArray<'j>, output: JObject<'j>) -> () {
+        let (stream, input) = (get::<papilio_stream>(env, &stream)?, JavaBatch::new(env, &buffer, &shape)?);
+        let mut output = HostMemory::target(env, output)?;
+        // SAFETY: `output` is writable, and outlives the call.
+        stream.read(&input.get(), unsafe { output.bytes().as_mut_slice() })?;
+        output.deliver(env)
+    }
+
+    fn streamSynchronize(env, stream: JObject<'j>) -> () {
+        Ok(get::<papilio_stream>(env, &stream)?.stream.synchronize()?)
+    }
+
+    fn bufferNew(env, stream: JObject<'j>, field: JObject<'j>, length: jlong) -> jlong {
+        let field = (!field.is_null()).then(|| get(env, &field)).transpose()?;
+        Ok(open(get::<papilio_stream>(env, &stream)?.allocate(field.as_deref(), unsigned(length, "length")?)?))
+    }
+
+    fn planNew(env, device: JObject<'j>, transform: JObject<'j>) -> jlong {
+        Ok(open(builder(env, &transform)?.build(&*get(env, &device)?)?))
+    }
+
+    fn planRun(
+        env, plan: JObject<'j>, stream: JObject<'j>,
+        input: JObject<'j>, input_shape: JLongArray<'j>, output: JObject<'j>, output_shape: JLongArray<'j>,
+    ) -> () {
+        let input = JavaBatch::new(env, &input, &input_shape)?;
+        let output = JavaBatch::new(env, &output, &output_shape)?;
+        Ok(get::<papilio_plan>(env, &plan)?.run(&*get(env, &stream)?, &input.get(), &output.get())?)
+    }
+
+    fn vec(
+        env, stream: JObject<'j>, operation: jint,
+        a: JObject<'j>, a_shape: JLongArray<'j>, b: JObject<'j>, b_shape: JLongArray<'j>,
+        scalar: JString<'j>, output: JObject<'j>, output_shape: JLongArray<'j>,
+    ) -> () {
+        let (a, b) = (JavaBatch::optional(env, &a, &a_shape)?, JavaBatch::optional(env, &b, &b_shape)?);
+        let (a, b) = (a.as_ref().map(JavaBatch::get), b.as_ref().map(JavaBatch::get));
+        let (scalar, output) = (optional_text(env, &scalar)?, JavaBatch::new(env, &output, &output_shape)?);
+        let operands = Operands { a: a.as_ref(), b: b.as_ref(), scalar: scalar.as_deref().map(Value::Text) };
+        Ok(vec::run(&*get(env, &stream)?, unsigned(operation, "operation")?, &operands, &output.get())?)
+    }
+
+    fn slicerNew(
+        env, device: JObject<'j>, element_bits: jint, word_bits: jint, map: JIntArray<'j>, planes: jint,
+    ) -> jlong {
+        let map = (!map.is_null()).then(|| bit_map(env, &map)).transpose()?;
+        let (element_bits, word_bits) = (unsigned(element_bits, "element width")?, unsigned(word_bits, "word width")?);
+        let (device, planes) = (get(env, &device)?, unsigned(planes, "number of planes")?);
+        Ok(open(papilio_slicer::new(&device, element_bits, word_bits, map.as_deref(), planes)?))
+    }
+
+    fn slicerPackedWords(env, slicer: JObject<'j>, count: jlong) -> jlong {
+        Ok(get::<papilio_slicer>(env, &slicer)?.packed_words(unsigned(count, "count")?)? as jlong)
+    }
+
+    fn slicerRun(
+        env, slicer: JObject<'j>, stream: JObject<'j>, packs: jboolean,
+        input: JObject<'j>, input_shape: JLongArray<'j>, output: JObject<'j>, output_shape: JLongArray<'j>,
+    ) -> () {
+        let input = JavaBatch::new(env, &input, &input_shape)?;
+        let output = JavaBatch::new(env, &output, &output_shape)?;
+        Ok(get::<papilio_slicer>(env, &slicer)?.run(packs, &*get(env, &stream)?, &input.get(), &output.get())?)
+    }
+
+    fn poolNew(env, ids: JLongArray<'j>, _devices: JObject<'j>) -> jlong {
+        let mut numbers = zeroed(ids.len(env)?)?;
+        ids.get_region(env, 0, &mut numbers)?;
+        let devices = numbers.into_iter().map(|id| Ok(handles::by_id::<papilio_device>(id)?.device.clone()));
+        Ok(open(papilio_pool(Pool::new(devices.collect::<Result<Vec<_>>>()?)?)))
+    }
+
+    fn poolNewAuto(_) -> jlong {
+        Ok(open(papilio_pool::auto()?))
+    }
+
+    fn poolTransform(env, pool: JObject<'j>, transform: JObject<'j>, input: JObject<'j>, output: JObject<'j>) -> () {
+        let (pool, builder) = (get(env, &pool)?, builder(env, &transform)?);
+        let (mut input, mut output) = (HostMemory::source(env, input)?, HostMemory::target(env, output)?);
+        // SAFETY: both outlive the call, and the output is writable.
+        unsafe { Task { builder, input: input.bytes(), output: output.bytes() }.run(&pool)? };
+        output.deliver(env)
+    }
+
+    fn poolRun(env, pool: JObject<'j>, job: JObject<'j>, _buffers: JObject<'j>) -> () {
+        // SAFETY: `_buffers` keeps the memory of every task reachable.
+        Ok(unsafe { get::<papilio_job>(env, &job)?.run(&*get(env, &pool)?) }?)
+    }
+
+    fn poolTrim(env, pool: JObject<'j>) -> () {
+        get::<papilio_pool>(env, &pool).map(|pool| pool.0.trim())
+    }
+
+    fn jobNew(_) -> jlong {
+        Ok(open(papilio_job::default()))
+    }
+
+    fn jobAdd(env, job: JObject<'j>, transform: JObject<'j>, input: JByteBuffer<'j>, output: JByteBuffer<'j>) -> () {
+        let builder = builder(env, &transform)?;
+        let task = Task { builder, input: direct(env, &input)?, output: direct(env, &output)? };
+        // SAFETY: Job.java keeps both buffers reachable.
+        Ok(unsafe { get::<papilio_job>(env, &job)?.add(task) }?)
+    }
+
+    fn jobCancel(env, job: JObject<'j>) -> () {
+        get::<papilio_job>(env, &job).map(|job| job.cancel())
+    }
+
+    fn jobProgress(env, job: JObject<'j>) -> jdouble {
+        Ok(get::<papilio_job>(env, &job)?.progress())
+    }
+
+    fn jobFailure(env, job: JObject<'j>, index: jint) -> JThrowable<'j> {
+        let result = get::<papilio_job>(env, &job)?.result(unsigned(index, "index")?)?;
+        Ok(result.err().map(|error| exception(env, &error)).transpose()?.unwrap_or_default())
+    }
+}
+
+fn bit_map(env: &Env<'_>, map: &JIntArray<'_>) -> Result<Vec<u32>> {
+    let mut entries = zeroed(map.len(env)?)?;
+    map.get_region(env, 0, &mut entries)?;
+    entries.into_iter().map(|bit| unsigned(bit, "bit of a plane")).collect()
+}

@@ -1,0 +1,220 @@
+/* errors DEVICE: each kind of bad call gets a status and a message, and changes nothing. */
+
+#include "check.h"
+
+enum { LOG_LENGTH = 3, LENGTH = 1 << LOG_LENGTH };
+
+static const uint32_t MODULUS = 2013265921;
+static const uint32_t VALUES[LENGTH] = {1, 2, 3, 4, 5, 6, 7, 8};
+
+static papilio_device *device;
+static papilio_stream *stream;
+static papilio_field *field;
+static papilio_buffer *buffer;
+static papilio_pool *pool;
+static papilio_transform forward;
+
+static void bad_names(void) {
+    papilio_device *other = device;
+    FAILS(papilio_device_open("abacus", &other), INVALID_ARGUMENT, "abacus");
+    REQUIRE(other == NULL);
+    FAILS(papilio_device_open("cuda:99", &other), UNAVAILABLE, "cuda:99");
+    FAILS(papilio_device_open("\xff", &other), INVALID_ARGUMENT, "UTF-8");
+    papilio_field *no_field;
+    FAILS(papilio_field_new("bn255", NULL, &no_field), INVALID_MODULUS, "bn255");
+    FAILS(papilio_field_new("15", NULL, &no_field), INVALID_MODULUS, "prime");
+    DECLARE(papilio_field_options, options);
+    options.root = "2";
+    FAILS(papilio_field_new("babybear", &options, &no_field), INVALID_ROOT, "order");
+}
+
+static void null_pointers(void) {
+    uint32_t data[LENGTH];
+    papilio_batch all = column(buffer, LENGTH), none = column(NULL, LENGTH);
+    papilio_device *no_device = NULL;
+    papilio_stream *no_stream;
+    papilio_buffer *no_buffer;
+    papilio_plan *plan;
+    papilio_pool *no_pool;
+    papilio_slicer *slicer;
+    FAILS(papilio_device_open(NULL, &no_device), INVALID_ARGUMENT, "name is null");
+    FAILS(papilio_device_open("cpu", NULL), INVALID_ARGUMENT, "null");
+    FAILS(papilio_device_list(NULL), INVALID_ARGUMENT, "null");
+    FAILS(papilio_device_get_info(device, NULL), INVALID_ARGUMENT, "null");
+    FAILS(papilio_stream_new(NULL, &no_stream), INVALID_ARGUMENT, "device is null");
+    FAILS(papilio_buffer_new(stream, NULL, 1, &no_buffer), INVALID_ARGUMENT, "field is null");
+    FAILS(papilio_stream_write(stream, NULL, sizeof data, &all), INVALID_ARGUMENT, "input is null");
+    FAILS(papilio_stream_read(stream, &all, NULL, sizeof data), INVALID_ARGUMENT, "output is null");
+    FAILS(papilio_stream_read(stream, &none, data, sizeof data), INVALID_ARGUMENT, "buffer is null");
+    FAILS(papilio_plan_new(device, NULL, &plan), INVALID_ARGUMENT, "transform is null");
+    FAILS(papilio_plan_run(NULL, stream, &all, &all), INVALID_ARGUMENT, "plan is null");
+    FAILS(papilio_slicer_new(device, NULL, &slicer), INVALID_ARGUMENT, "layout is null");
+    FAILS(papilio_pool_new(NULL, 1, &no_pool), INVALID_ARGUMENT, "null");
+    FAILS(papilio_pool_new(&no_device, 1, &no_pool), INVALID_ARGUMENT, "device is null");
+    FAILS(papilio_pool_new(NULL, 0, &no_pool), UNAVAILABLE, "no working device");
+    FAILS(papilio_pool_transform(pool, &forward, NULL, sizeof data, data, sizeof data), INVALID_ARGUMENT, "null");
+    FAILS(papilio_pool_run(pool, NULL), INVALID_ARGUMENT, "job is null");
+    OK(papilio_pool_transform(pool, &forward, NULL, 0, NULL, 0));
+    papilio_plan_free(NULL);
+}
+
+static void wrong_sizes(void) {
+    uint32_t data[2 * LENGTH] = {0};
+    papilio_batch all = column(buffer, LENGTH), moved = all, wrapping = batch(buffer, 2, 3, PAPILIO_COLUMN_MAJOR);
+    FAILS(papilio_stream_write(stream, data, sizeof VALUES - 1, &all), INVALID_LENGTH, "31 bytes");
+    FAILS(papilio_stream_read(stream, &all, data, sizeof VALUES - 4), INVALID_LENGTH, "28 bytes");
+    FAILS(papilio_stream_write(stream, data, SIZE_MAX, &all), INVALID_LENGTH, "bytes");
+    FAILS(papilio_field_root(field, 1, data, 3), INVALID_LENGTH, "3 bytes");
+    FAILS(papilio_pool_transform(pool, &forward, VALUES, sizeof VALUES, data, 28), INVALID_LENGTH, "output");
+    FAILS(papilio_pool_transform(pool, &forward, data, 28, data, 28), INVALID_LENGTH, "7");
+    FAILS(papilio_pool_transform(pool, &forward, data, 32, data + 1, 32), OVERLAP, "overlaps");
+    moved.offset = SIZE_MAX;
+    FAILS(papilio_stream_write(stream, data, sizeof VALUES, &moved), OUT_OF_RANGE, "output");
+    wrapping.stride = SIZE_MAX / 2 + 1;
+    FAILS(papilio_stream_read(stream, &wrapping, data, 24), OUT_OF_RANGE, "stride");
+    wrapping.stride = 3;
+    FAILS(papilio_stream_read(stream, &wrapping, data, 24), INVALID_ARGUMENT, "gaps");
+    papilio_buffer *huge;
+    FAILS(papilio_buffer_new(stream, field, SIZE_MAX / 2, &huge), OUT_OF_MEMORY, "memory");
+    OK(papilio_device_set_memory_limit(device, 1 << 20));
+    FAILS(papilio_buffer_new(stream, field, 1 << 20, &huge), OUT_OF_MEMORY, "limit");
+    OK(papilio_device_set_memory_limit(device, SIZE_MAX));
+}
+
+static void wrong_values(void) {
+    uint32_t data[LENGTH] = {1, 2, 3, 4, 5, MODULUS, 7, 8}, scalar = 2;
+    papilio_batch all = column(buffer, LENGTH);
+    FAILS(papilio_stream_write(stream, data, sizeof data, &all), INVALID_VALUE, "5");
+    FAILS(papilio_pool_transform(pool, &forward, data, sizeof data, data, sizeof data), INVALID_VALUE, "5");
+    REQUIRE(data[0] == 1 && data[5] == MODULUS);
+    FAILS(papilio_vec(stream, PAPILIO_VEC_FILL, NULL, NULL, &MODULUS, 4, &all), INVALID_VALUE, "scalar");
+    FAILS(papilio_vec(stream, PAPILIO_VEC_ADD, &all, NULL, NULL, 0, &all), INVALID_ARGUMENT, "needs the input b");
+    FAILS(papilio_vec(stream, PAPILIO_VEC_INVERSE, &all, NULL, &scalar, 4, &all), INVALID_ARGUMENT, "no scalar");
+    FAILS(papilio_vec(stream, (papilio_vec_operation)999, &all, NULL, NULL, 0, &all), INVALID_ARGUMENT, "999");
+    FAILS(papilio_vec(stream, PAPILIO_VEC_GATHER, &all, &all, NULL, 0, &all), WRONG_FIELD, "holds");
+
+    papilio_plan *plan;
+    papilio_transform bad = forward;
+    bad.root = &scalar;
+    bad.root_size = sizeof scalar;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ROOT, "order 2^3");
+    bad.root_size = 2;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_LENGTH, "root has 2 bytes");
+    bad = forward;
+    scalar = 0;
+    bad.shift = &scalar;
+    bad.shift_size = sizeof scalar;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_SHIFT, "zero");
+    bad.log_coset_count = 1;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ARGUMENT, "not both");
+    bad = forward;
+    bad.blowup = 2;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ARGUMENT, "blowup");
+    bad = forward;
+    bad.input_order = (papilio_order)2;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ARGUMENT, "order 2");
+    bad = forward;
+    bad.log_length = UINT32_MAX;
+    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_LENGTH, "two-adicity 27");
+
+    papilio_device *other;
+    OK(papilio_device_open("cpu", &other));
+    OK(papilio_plan_new(other, &forward, &plan));
+    FAILS(papilio_plan_run(plan, stream, &all, &all), WRONG_DEVICE, "belongs to");
+    papilio_device_free(other);
+    papilio_plan_free(plan);
+}
+
+static void other_versions_of_structs(void) {
+    uint32_t data[LENGTH];
+    struct {
+        papilio_transform known;
+        size_t unknown;
+    } newer = {forward, 0};
+    newer.known.struct_size = sizeof newer;
+    OK(papilio_pool_transform(pool, &newer.known, VALUES, sizeof VALUES, data, sizeof data));
+    newer.unknown = 1;
+    FAILS(papilio_pool_transform(pool, &newer.known, VALUES, sizeof VALUES, data, sizeof data), UNSUPPORTED, "older");
+
+    papilio_transform older;
+    memset(&older, 0xff, sizeof older);
+    memcpy(&older, &forward, offsetof(papilio_transform, blowup));
+    older.struct_size = offsetof(papilio_transform, blowup);
+    data[0] = 0;
+    OK(papilio_pool_transform(pool, &older, VALUES, sizeof VALUES, data, sizeof data));
+    REQUIRE(data[0] == 36);
+    older.struct_size = 0;
+    FAILS(papilio_pool_transform(pool, &older, VALUES, 32, data, 32), INVALID_ARGUMENT, "struct_size");
+
+    DECLARE(papilio_field_info, info);
+    info.struct_size = offsetof(papilio_field_info, modulus);
+    OK(papilio_field_get_info(field, &info));
+    REQUIRE(info.element_size == 4 && info.modulus == NULL && info.degree == 0);
+}
+
+static void failed_jobs(void) {
+    uint32_t data[3][LENGTH];
+    papilio_job *job, *cancelled, *tangled;
+    OK(papilio_job_new(&job));
+    OK(papilio_job_new(&cancelled));
+    OK(papilio_job_new(&tangled));
+    for (int task = 0; task < 3; task++) {
+        memcpy(data[task], VALUES, sizeof VALUES);
+        OK(papilio_job_add_transform(job, &forward, data[task], sizeof VALUES, data[task], sizeof VALUES));
+        OK(papilio_job_add_transform(cancelled, &forward, data[task], sizeof VALUES, data[task], sizeof VALUES));
+        OK(papilio_job_add_transform(tangled, &forward, data[task], sizeof VALUES, data[0], sizeof VALUES));
+    }
+    FAILS(papilio_job_add_transform(job, &forward, VALUES, sizeof VALUES, data[0], 4), INVALID_LENGTH, "output");
+    FAILS(papilio_job_result(job, 0), INVALID_ARGUMENT, "not ended");
+    FAILS(papilio_pool_run(pool, tangled), OVERLAP, "another");
+    OK(papilio_job_cancel(cancelled));
+    FAILS(papilio_pool_run(pool, cancelled), CANCELLED, "cancelled");
+    FAILS(papilio_job_result(cancelled, 2), CANCELLED, "cancelled");
+
+    data[1][7] = MODULUS;
+    FAILS(papilio_pool_run(pool, job), INVALID_VALUE, "7");
+    OK(papilio_job_result(job, 0));
+    FAILS(papilio_job_result(job, 1), INVALID_VALUE, "7");
+    OK(papilio_job_result(job, 2));
+    FAILS(papilio_job_result(job, 3), OUT_OF_RANGE, "task 3");
+    FAILS(papilio_pool_run(pool, job), INVALID_ARGUMENT, "already");
+    REQUIRE(data[0][0] == 36 && data[1][0] == 1 && data[2][0] == 36);
+    papilio_job_free(job);
+    papilio_job_free(cancelled);
+    papilio_job_free(tangled);
+}
+
+int main(int count, char **arguments) {
+    REQUIRE(count == 2 && strcmp(papilio_last_error(), "") == 0);
+    OK(papilio_device_open(arguments[1], &device));
+    OK(papilio_stream_new(device, &stream));
+    OK(papilio_field_new("babybear", NULL, &field));
+    OK(papilio_buffer_new(stream, field, LENGTH, &buffer));
+    OK(papilio_pool_new(&device, 1, &pool));
+    papilio_batch all = column(buffer, LENGTH);
+    OK(papilio_stream_write(stream, VALUES, sizeof VALUES, &all));
+    forward.struct_size = sizeof forward;
+    forward.field = field;
+    forward.log_length = LOG_LENGTH;
+
+    bad_names();
+    null_pointers();
+    wrong_sizes();
+    wrong_values();
+    other_versions_of_structs();
+    failed_jobs();
+
+    uint32_t data[LENGTH];
+    OK(papilio_stream_read(stream, &all, data, sizeof data));
+    REQUIRE(memcmp(data, VALUES, sizeof data) == 0);
+    const char *const *names;
+    OK(papilio_device_list(&names));
+    while (names[1] != NULL) names++;
+    REQUIRE(strcmp(names[0], "cpu") == 0);
+    papilio_device_free(device);
+    papilio_field_free(field);
+    papilio_stream_free(stream);
+    papilio_buffer_free(buffer);
+    papilio_pool_free(pool);
+    return 0;
+}
