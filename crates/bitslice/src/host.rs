@@ -45,6 +45,7 @@ fn transform<T: Pod>(
     if output.try_reserve_exact(len).is_err() {
         bail!(OutOfMemory, "out of host memory for {words} 32-bit words");
     }
+    papilio_hal::host_memory::advise_huge_pages(output.as_mut_ptr().cast(), 4 * words);
     // SAFETY: the vector has room for `words`, and the tiles together write every one of them.
     unsafe {
         let input = Words::new(input.as_ptr().cast_mut().cast(), input.len() / 4);

@@ -23,6 +23,7 @@ pub const HOST: Family = Family {
         "host/goldilocks/2^20x64/staged",
         "host/goldilocks/2^20x64/vec",
         "host/goldilocks/2^20x64/vec-no-undo",
+        "host/goldilocks/2^20x64/vec-into",
         "host/goldilocks/2^20x64/copy",
         "host/goldilocks/2^20x64/pinned",
         "host/goldilocks/2^20x64/pinned-no-undo",

@@ -2,6 +2,7 @@
 
 mod bitslice;
 mod files;
+mod limits;
 mod machine;
 mod transforms;
 mod vectors;

@@ -3,7 +3,7 @@
 use bytemuck::cast_slice;
 use papilio::bitslice::BitLayout;
 use papilio::vec::Operation as VecOperation;
-use papilio::{Basis, Device, Job, Layout, Ntt, Order, Pool, fields};
+use papilio::{Basis, Job, Layout, Ntt, Order, Pool, fields};
 
 use super::cramped;
 use super::item::{Item, expect_done, resident};
@@ -23,7 +23,7 @@ pub(super) fn add_checks(suite: &mut Suite) {
     let (depth, is_native) = (suite.depth(), suite.device().capabilities().native);
     for (number, name) in ["goldilocks", "bn254", "babybear-quartic", "babybear"].into_iter().enumerate() {
         // Where kernels are compiled, each case costs a few of them.
-        let chosen = if is_native { usize::MAX } else { depth.pick([1, 0, 0, 0], [4, 0, 1, 0], [8, 2, 2, 2])[number] };
+        let chosen = if is_native { usize::MAX } else { depth.pick([1, 0, 0, 0], [2, 0, 1, 0], [8, 2, 2, 2])[number] };
         if chosen > 0 {
             suite.add(format!("host/pieces/transforms/{name}"), move |context| transforms(context, name, chosen));
         }
@@ -58,7 +58,11 @@ fn cases(name: &str, log_n: u32) -> Vec<Case> {
 
 fn transforms(context: &mut Context, name: &str, chosen: usize) -> Outcome {
     // The buffers must also hold the tables of compiled kernels.
-    let log_n = if context.device.capabilities().native { context.depth.pick(7, 7, 11) } else { context.depth.pick(12, 13, 13) };
+    let log_n = if context.device.capabilities().native {
+        context.depth.pick(7, 7, 11)
+    } else {
+        context.depth.pick(12, 13, 13)
+    };
     let count = context.depth.pick(1, 3, 3);
     for case in cases(name, log_n).into_iter().take(chosen) {
         let case = Case { count, ..case };
@@ -98,7 +102,13 @@ fn vectors(context: &mut Context, name: &str) -> Outcome {
     let field = named(name).montgomery();
     let pool = Pool::new([cramped(&context.device, PIECE * field.element_bytes()).0])?;
     let mut items = Vec::new();
-    for &operation in VecOperation::ALL {
+    // The rest only add element-wise kernels to compile.
+    let is_affordable = |operation: &&VecOperation| {
+        use VecOperation::{Add, AddScalar, MulScalar, Sub, SubScalar, SubScaled};
+        let takes_all = context.depth == Depth::Full || context.device.capabilities().native;
+        takes_all || !matches!(operation, Add | Sub | AddScalar | SubScalar | MulScalar | SubScaled)
+    };
+    for &operation in VecOperation::ALL.iter().filter(is_affordable) {
         for len in [0, 1, 2, PIECE, PIECE + 1, 7 * PIECE - 1] {
             items.push(Item::vector(&mut context.rng, &field, operation, len)?);
         }
@@ -118,11 +128,11 @@ fn bit_slices(context: &mut Context) -> Outcome {
     Ok(())
 }
 
-/// Pieces that several threads stage, each going round its slots more than once.
+/// Pieces that several threads stage, and one whose threads go round their slots again.
 fn staged(context: &mut Context) -> Outcome {
     let (pool, field) = (Pool::new([context.device.clone()])?, named("goldilocks"));
     let by_rows = Case { layout: Layout::RowMajor, ..Case::new(&field, 11, 300) };
-    let mut cases = vec![Case::new(&field, 20, 2), by_rows];
+    let mut cases = vec![Case::new(&field, 11, 1100), by_rows];
     cases.extend((context.depth == Depth::Full).then(|| Case::new(&field, 24, 1)));
     let mut items =
         cases.into_iter().map(|case| Item::transform(&mut context.rng, case)).collect::<Result<Vec<_>, _>>()?;
@@ -131,7 +141,7 @@ fn staged(context: &mut Context) -> Outcome {
 
 /// The bus reaches a caller's pinned memory with no stage, also where a piece is a strip of it.
 fn pinned(context: &mut Context) -> Outcome {
-    let (field, device): (_, Device) = (fields::goldilocks(), cramped(&context.device, 2 << 20).0);
+    let (field, device) = (fields::goldilocks(), cramped(&context.device, 2 << 20).0);
     let pool = Pool::new([device.clone()])?;
     for layout in [Layout::ColumnMajor, Layout::RowMajor] {
         let case = Case { layout, ..Case::new(&field.erased(), 11, 256) };

@@ -1,7 +1,7 @@
 //! Copies that go past the cache.
 //!
-//! Data of this size is evicted before anyone reads it, and an ordinary store would first fetch each
-//! line that it overwrites. Memory traffic is what bounds the staging of ordinary slices.
+//! An undo copy is seldom read. Ordinary stores would fetch each line that they overwrite, and push
+//! the staging slots out of the cache.
 
 /// Shorter runs do not make up for the fence at their end.
 #[cfg(target_arch = "x86_64")]

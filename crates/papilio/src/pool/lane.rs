@@ -1,8 +1,8 @@
 //! The way of one piece to a device and back.
 //!
 //! Ordinary memory goes in chunks through pinned slots. Each of several threads, the *stripes*, fills
-//! or drains one slot of its own while the bus moves the other. The slots are small enough to stay
-//! in the processor's caches, as main memory is hardly faster than the bus.
+//! or drains one slot of its own while the bus moves the other. No thread waits for another, and a
+//! slot has a chance to stay in the cache, which matters as main memory is hardly faster than the bus.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,11 +15,12 @@ use super::array::{Run, Section};
 use super::member::Lease;
 use super::plans::{Cached, Key};
 use super::watch::Watch;
-use super::{copy, workers};
+use super::workers;
 
 const LEAST_SLOT_BYTES: usize = 32 << 10;
-const MOST_SLOT_BYTES: usize = 1 << 20;
-const LEAST_CHUNKS_A_STRIPE: usize = 4;
+/// Each transfer has a fixed cost, in which the bus could move about this much.
+const FAIR_SLOT_BYTES: usize = 512 << 10;
+const MOST_SLOT_BYTES: usize = 2 << 20;
 const MOST_STRIPES: usize = 16;
 
 /// Sees each run of an input once, at best while it is in the cache for staging.
@@ -92,8 +93,8 @@ impl<'a> Lane<'a> {
         let longest = staged.map(|section| section.len() * section.array.element_bytes()).max();
         // Few distinct sizes, so that the device can reuse them.
         let bytes = longest.unwrap_or(0).next_power_of_two();
-        let slot_bytes = (bytes / 2).clamp(LEAST_SLOT_BYTES, MOST_SLOT_BYTES);
-        let count = (bytes / slot_bytes / LEAST_CHUNKS_A_STRIPE).clamp(1, MOST_STRIPES.min(workers::count()));
+        let slot_bytes = (bytes / 8).max(FAIR_SLOT_BYTES).min(bytes / 2).clamp(LEAST_SLOT_BYTES, MOST_SLOT_BYTES);
+        let count = (bytes / slot_bytes / 2).clamp(1, MOST_STRIPES.min(workers::count()));
         let stage = longest.map(|_| device.stage(2 * count * slot_bytes)).transpose()?;
         let stripes = stage.as_ref().map_or_else(Vec::new, |stage| {
             let slot = |number: usize| Slot { start: stage.as_ptr().wrapping_add(number * slot_bytes), transfer: None };
@@ -173,8 +174,7 @@ impl<'a> Lane<'a> {
             return unsafe { self.stream.read_async(buffer.raw().slice(..section.len())?, array.at(0), region)? }
                 .synchronize();
         }
-        let is_large = self.stripes.len() > 1;
-        if is_large {
+        if self.stripes.len() > 1 {
             // The workers have other lanes' copies to do while the kernels run.
             self.stream.synchronize()?;
         }
@@ -194,12 +194,7 @@ impl<'a> Lane<'a> {
                 before_write()?;
                 // SAFETY: the transfer has filled the slot, and the run is this thread's alone.
                 section.for_each_run(chunk, &|run| unsafe {
-                    let (from, to) = (slot.part(run, each), array.at(run.index));
-                    if is_large && array.format.is_same_bytes() {
-                        copy::stream(from.cast(), to, from.len());
-                        return Ok(());
-                    }
-                    array.format.decode(&*from, to, run.index)
+                    array.format.decode(&*slot.part(run, each), array.at(run.index), run.index)
                 })?;
                 std::mem::swap(slot, other);
             }
