@@ -37,7 +37,7 @@ INLINE u32 lane_at(u32 step, u32 i) { return thread_lane(step, THREAD_ID) + regi
 
 INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
     u32 lane = lane_at(step, i);
-    if (ROW_MAJOR || LAST_GROUP_IS_PARTIAL) return instance_of(pass, first_instance() + lane, ROW_MAJOR, LOG_DEGREE);
+    if (ROW_MAJOR | LAST_GROUP_IS_PARTIAL) return instance_of(pass, first_instance() + lane, ROW_MAJOR, LOG_DEGREE);
     // The group is within one column. What all its threads share takes none of their registers.
     Instance instance = instance_of(pass, first_instance(), 0, LOG_DEGREE);
     u32 rest = lane >> LOG_DEGREE, low = rest % (1u << LOW_LANE_BITS);
@@ -48,8 +48,8 @@ INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
 
 INLINE bool is_present(Pass pass, u32 step, u32 i) {
     u32 lanes = (u32)min(pass.instances - first_instance(), (u64)1 << LANE_BITS);
-    return (!LAST_GROUP_IS_PARTIAL || lane_at(step, i) < lanes)
-        && (!HAS_PADDING_COLUMNS || instance_at(pass, step, i).column < pass.columns);
+    return (LAST_GROUP_IS_PARTIAL == 0 || lane_at(step, i) < lanes)
+        && (HAS_PADDING_COLUMNS == 0 || instance_at(pass, step, i).column < pass.columns);
 }
 
 // Left to itself, NVIDIA's compiler would rather work every address out afresh.
@@ -70,7 +70,7 @@ INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, bool is_o
         u32 earlier = i & (i - 1), lanes = register_lane(step, i - earlier);
         if (i != 0 && lanes == 0) {
             places[i] = advanced(places[earlier], register_distance(is_output, i - earlier) * side.slot_stride);
-        } else if (i != 0 && LANES_ARE_COLUMNS && lanes >> LOG_DEGREE != 0) {
+        } else if (LANES_ARE_COLUMNS != 0 && i != 0 && lanes >> LOG_DEGREE != 0) {
             places[i] = advanced(places[earlier], (lanes >> LOG_DEGREE) * side.column_stride);
         } else {
             u32 distance = thread_distance(is_output, THREAD_ID) + register_distance(is_output, i);
