@@ -48,8 +48,9 @@ INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
 
 INLINE bool is_present(Pass pass, u32 step, u32 i) {
     u32 lanes = (u32)min(pass.instances - first_instance(), (u64)1 << LANE_BITS);
-    return (LAST_GROUP_IS_PARTIAL == 0 || lane_at(step, i) < lanes)
-        && (HAS_PADDING_COLUMNS == 0 || instance_at(pass, step, i).column < pass.columns);
+    bool is_past_the_end = LAST_GROUP_IS_PARTIAL ? lane_at(step, i) >= lanes : false;
+    bool is_padding = HAS_PADDING_COLUMNS ? instance_at(pass, step, i).column >= pass.columns : false;
+    return !is_past_the_end && !is_padding;
 }
 
 // Left to itself, NVIDIA's compiler would rather work every address out afresh.
