@@ -16,6 +16,11 @@ const TURNS_PER_THREAD: u64 = 16;
 /// Waking a sleeping thread takes longer than most last turns, so the caller first yields this often.
 const YIELDS_BEFORE_SLEEP: usize = 200;
 
+thread_local! {
+    /// This thread's calls for help that nobody has taken yet. They pile up while all threads are busy.
+    static QUEUED_HELPERS: Arc<AtomicU64> = Arc::default();
+}
+
 type Step<'a> = dyn Fn(u64) + Sync + 'a;
 
 struct Loop {
@@ -85,9 +90,14 @@ pub(crate) fn for_each(count: u64, step: &Step<'_>) -> Result<()> {
             panic: Mutex::new(None),
             all_finished: Condvar::new(),
         });
-        for _ in 1..threads {
-            let shared = shared.clone();
-            rayon::spawn(move || shared.work());
+        let queued = QUEUED_HELPERS.try_with(Arc::clone).unwrap_or_default();
+        for _ in 1 + queued.load(Ordering::Relaxed).saturating_sub(threads)..threads {
+            let (shared, queued) = (shared.clone(), queued.clone());
+            queued.fetch_add(1, Ordering::Relaxed);
+            rayon::spawn(move || {
+                queued.fetch_sub(1, Ordering::Relaxed);
+                shared.work();
+            });
         }
         shared.work();
         shared.wait()

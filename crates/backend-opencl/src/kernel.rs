@@ -104,8 +104,10 @@ impl OpenClKernel {
                         .and_then(|()| set(&(span.offset as u64).to_le_bytes()))
                 }
             };
-            if let Err(error) = outcome {
-                bail!(InvalidArgument, "argument {index} does not suit its parameter: {error}");
+            match outcome {
+                Ok(()) => {}
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                Err(error) => bail!(InvalidArgument, "argument {index} does not suit its parameter: {error}"),
             }
         }
         // The others would keep their values from the last launch.

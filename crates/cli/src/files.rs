@@ -66,6 +66,9 @@ impl Output {
     }
 }
 
+/// As many symbolic links as Linux follows.
+const MAX_LINKS: usize = 40;
+
 fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // A device, a pipe or an open descriptor can be written to, but must not be replaced.
@@ -74,7 +77,11 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>)
         return write(&mut File::options().append(true).open(path)?);
     }
     // Through a symbolic link, the file that it names is replaced and the link stays.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = path.parent().unwrap_or(&path).join(target);
+    }
     let mut draft = tempfile::Builder::new()
         .prefix(".papilio-")
         .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;

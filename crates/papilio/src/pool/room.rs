@@ -51,7 +51,8 @@ impl Demand {
         let piece_bytes = (total.saturating_mul(largest_buffer) / 8).clamp(LEAST_PIECE_BYTES, MOST_PIECE_BYTES);
         let best = (piece_bytes / largest_buffer).max(wanted).min(total);
         let within = |room: &Space| {
-            let shared_by = if room.holds(self.of(total)) && best == total { 1 } else { LANES };
+            let is_whole = room.holds(self.of(total)) && best == total;
+            let shared_by = if is_whole || room.bytes / LANES < self.of(1).bytes { 1 } else { LANES };
             let units = (room.bytes / shared_by).saturating_sub(self.tables) / bytes;
             units.min(room.largest_buffer / largest_buffer).min(best).max(1)
         };
@@ -67,7 +68,7 @@ impl Demand {
 pub fn too_little(rooms: &[Space], need: Space) -> Error {
     let most = rooms.iter().copied().max_by_key(|room| room.bytes).unwrap_or_default();
     let cause = if need.bytes > most.bytes {
-        format!("{} bytes of device memory, and the memory limit or the device leaves {}", need.bytes, most.bytes)
+        format!("{} bytes of device memory, and the memory limit or the device leaves {} beside a reserve", need.bytes, most.bytes)
     } else {
         format!("a buffer of {} bytes, and the device's largest has {}", need.largest_buffer, most.largest_buffer)
     };

@@ -12,6 +12,7 @@ use papilio_hal::{Error, ErrorKind, Result};
 use parking_lot::{Condvar, Mutex};
 
 use super::attempt::{Attempt, Setback, check_inputs};
+use super::member::Member;
 use super::pages::Prefault;
 use super::room::{LANES, Space, too_little};
 use super::task::{Destination, Task};
@@ -210,6 +211,18 @@ impl<'a> Scheduler<'a> {
         Some(Step::Run { task, attempt, place: (active.pass, piece), member })
     }
 
+    /// Cuts the task to fit the GPUs if it can: a CPU with room for all of it would leave them idle.
+    fn plan(&self, task: &'a Task, rooms: &[Space]) -> Result<Attempt<'a>> {
+        let plan = |rooms: &[Space]| Attempt::plan(task, rooms, &self.pool.scratch, self.keeps_undo);
+        let only_gpu =
+            |(&room, member): (&Space, &Member)| if member.device.capabilities().is_gpu { room } else { Space::default() };
+        let gpus: Vec<Space> = rooms.iter().zip(self.pool.members.iter()).map(only_gpu).collect();
+        if gpus == rooms || gpus.iter().all(|room| room.bytes == 0) {
+            return plan(rooms);
+        }
+        plan(&gpus).or_else(|error| if error.kind() == ErrorKind::OutOfMemory { plan(rooms) } else { Err(error) })
+    }
+
     fn start(&self, record: Record) {
         let mut rooms = Vec::new();
         let planned = self.watch.guard(|| {
@@ -218,7 +231,7 @@ impl<'a> Scheduler<'a> {
                 let room = if lost { Space::default() } else { member.room() };
                 Space { bytes: room.bytes.min(record.most_bytes), ..room }
             }));
-            Attempt::plan(&self.tasks[record.index], &rooms, &self.pool.scratch, self.keeps_undo)
+            self.plan(&self.tasks[record.index], &rooms)
         });
         match planned {
             Ok(attempt) => {

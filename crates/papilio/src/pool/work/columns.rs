@@ -53,8 +53,8 @@ impl Link {
         Self { transform: transform.clone(), layouts, in_place, description: OnceLock::new() }
     }
 
-    /// A guess on the high side. Tables hold every twiddle of a short transform, and of a long one
-    /// a few times n^(2/3).
+    /// A guess; where it is too low, the task is planned again in smaller pieces. Tables hold every
+    /// twiddle of a short transform, and of a long one a few times n^(2/3).
     fn table_bytes(&self) -> usize {
         let log_length = self.transform.log_length;
         let log_entries = log_length.min((2 * log_length).div_ceil(3).max(11) + 1) + 2;
