@@ -72,7 +72,7 @@ FUNCTION void butterfly(const Pass *pass, Round round, Lane lane, u32 number, u3
         EACH_DIGIT(d) x[d] = INPUT(d);
     } else {
         GLOBAL const base_chunk *row = lane.tables + round.table;
-        row += row_start(table_row(round, lane.position | (u64)slot << lane.low_bits), radix_bits);
+        row += row_start(table_row(round, lane.position | (u64)slot << lane.low_bits), radix - (round.twiddles != TWIDDLE_ALL));
         // One twiddle is asked for first, so that it arrives while the values do.
         base_factor early_twiddle = twiddle(row, radix - 1);
         if (stages_left + radix_bits == pass->stages) {

@@ -18,7 +18,8 @@ FUNCTION base times_power(base start, base ratio, u32 exponent) {
     return start;
 }
 
-KERNEL void ntt_wide_fill(VIEW(base_chunk, table), VIEW(const Formula, formula), u32 radix_bits, u32 window_bits, u32 early_bits) {
+KERNEL void ntt_wide_fill(VIEW(base_chunk, table), VIEW(const Formula, formula), u32 radix_bits, u32 window_bits, u32 early_bits,
+                          u32 first_digit) {
     OPEN(table);
     OPEN(formula);
     u32 row = (u32)GROUP_ID * GROUP_SIZE + THREAD_ID;
@@ -30,13 +31,14 @@ KERNEL void ntt_wide_fill(VIEW(base_chunk, table), VIEW(const Formula, formula),
     base entry = times_power(formula->scale, window_ratio, window);
     base digit_ratio = times_power(formula->digit_factor, formula->digit_root, window);
 
-    GLOBAL base_chunk *to = table + row_start(row, radix_bits);
+    GLOBAL base_chunk *to = table + row_start(row, (1u << radix_bits) - first_digit);
     NO_UNROLL for (u32 digit = 0; digit < 1u << radix_bits; digit++) {
         if (digit > 0) entry = base_mul(entry, digit_ratio);
+        if (digit < first_digit) continue;
         base part = entry;
         NO_UNROLL for (u32 j = 0; j < FACTOR_PARTS; j++) {
             if (j > 0) part = base_mul(part, formula->part_ratio);
-            UNROLL for (int i = 0; i < BASE_CHUNKS; i++) to[chunk_in_row(digit, j * BASE_CHUNKS + i)] = BASE_GET_CHUNK(part, i);
+            UNROLL for (int i = 0; i < BASE_CHUNKS; i++) to[chunk_in_row(digit - first_digit, j * BASE_CHUNKS + i)] = BASE_GET_CHUNK(part, i);
         }
     }
 }

@@ -29,6 +29,8 @@ use crate::transform::Transform;
 
 /// Below this length a full table is as small as the cut ones.
 const LEAST_LOG_LENGTH_WITH_EARLY_ROUND: u32 = 13;
+/// Beyond this length it is the tables' total size that counts.
+const MOST_LOG_LENGTH_WITH_CACHED_TABLE: u32 = 24;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Recipe {
@@ -208,7 +210,7 @@ fn choose_early(transform: &Transform, radices: &[u32]) -> Option<Early> {
             .map(|(&end, &radix_bits)| {
                 let (window_bits, early_bits) = row_bits(length, *early, end - radix_bits);
                 // No two butterflies of a tile's last round share a row, so its table should stay cached.
-                let weight: u128 = if end == length { 4 } else { 1 };
+                let weight: u128 = if end == length && length <= MOST_LOG_LENGTH_WITH_CACHED_TABLE { 4 } else { 1 };
                 weight << (window_bits + early_bits + radix_bits)
             })
             .sum()

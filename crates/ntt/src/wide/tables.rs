@@ -5,6 +5,7 @@ use papilio_field::{FieldSpec, Form, Scalar};
 use papilio_hal::{Arg, Format, KernelSource, Result, Stream, bail};
 
 use crate::tiled::family::Tables;
+use crate::tiled::recipe::Twiddles;
 use crate::tiled::table::Table;
 
 const ROWS_IN_BLOCK: usize = 8;
@@ -38,7 +39,8 @@ pub(super) fn build(
         if table.log_rows() > MOST_LOG_ROWS {
             bail!(OutOfMemory, "no device has memory for a table of 2^{} twiddles", table.log_entries());
         }
-        let entries = (1usize << table.log_rows()).max(ROWS_IN_BLOCK) << table.radix_bits;
+        let stored_digits = (1 << table.radix_bits) - first_digit(table) as usize;
+        let entries = (1usize << table.log_rows()).max(ROWS_IN_BLOCK) * stored_digits;
         starts.push(starts[starts.len() - 1] + entries * factors.parts() * field.width() / 4);
     }
     // SAFETY: a pass reads only the rows of its tables, all of which are written below.
@@ -50,12 +52,14 @@ pub(super) fn build(
         let formulas = stream.upload(&words, &bytemuck::pod_collect_to_vec(&formulas))?;
         let formula_words = formulas.len() / tables.len();
         for (number, table) in tables.iter().enumerate() {
+            let first_digit = first_digit(table);
             let arguments = [
                 Arg::write(buffer.slice(starts[number]..starts[number + 1])?.raw()),
                 Arg::read(formulas.slice(number * formula_words..(number + 1) * formula_words)?.raw()),
                 Arg::value(&table.radix_bits),
                 Arg::value(&table.window_bits),
                 Arg::value(&table.early_bits),
+                Arg::value(&first_digit),
             ];
             let groups = (1u64 << table.log_rows()).div_ceil(kernel.group_size() as u64);
             // SAFETY: these are the kernel's parameters. It reads one formula and writes the table's
@@ -64,8 +68,16 @@ pub(super) fn build(
         }
     }
     let chunk_words = 1 << (field.width() / 4).trailing_zeros().min(2);
-    let offsets = starts[..tables.len()].iter().map(|start| (start / chunk_words) as u64).collect();
-    Ok(Tables { buffer, offsets })
+    let digit_chunks = (ROWS_IN_BLOCK * factors.parts() * field.width() / 4 / chunk_words) as u64;
+    let offset = |(start, table): (&usize, &Table)| {
+        ((start / chunk_words) as u64).wrapping_sub(u64::from(first_digit(table)) * digit_chunks)
+    };
+    Ok(Tables { buffer, offsets: starts.iter().zip(tables).map(offset).collect() })
+}
+
+/// The first digit that is stored.
+fn first_digit(table: &Table) -> u32 {
+    (table.twiddles() == Twiddles::AllButFirst).into()
 }
 
 /// The bytes of the kernel's `Formula`. `field` is in Montgomery form.

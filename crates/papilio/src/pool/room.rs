@@ -68,7 +68,10 @@ impl Demand {
 pub fn too_little(rooms: &[Space], need: Space) -> Error {
     let most = rooms.iter().copied().max_by_key(|room| room.bytes).unwrap_or_default();
     let cause = if need.bytes > most.bytes {
-        format!("{} bytes of device memory, and the memory limit or the device leaves {} beside a reserve", need.bytes, most.bytes)
+        format!(
+            "{} bytes of device memory, and the memory limit or the device leaves {} beside a reserve",
+            need.bytes, most.bytes
+        )
     } else {
         format!("a buffer of {} bytes, and the device's largest has {}", need.largest_buffer, most.largest_buffer)
     };

@@ -214,8 +214,9 @@ impl<'a> Scheduler<'a> {
     /// Cuts the task to fit the GPUs if it can: a CPU with room for all of it would leave them idle.
     fn plan(&self, task: &'a Task, rooms: &[Space]) -> Result<Attempt<'a>> {
         let plan = |rooms: &[Space]| Attempt::plan(task, rooms, &self.pool.scratch, self.keeps_undo);
-        let only_gpu =
-            |(&room, member): (&Space, &Member)| if member.device.capabilities().is_gpu { room } else { Space::default() };
+        let only_gpu = |(&room, member): (&Space, &Member)| {
+            if member.device.capabilities().is_gpu { room } else { Space::default() }
+        };
         let gpus: Vec<Space> = rooms.iter().zip(self.pool.members.iter()).map(only_gpu).collect();
         if gpus == rooms || gpus.iter().all(|room| room.bytes == 0) {
             return plan(rooms);
