@@ -19,15 +19,21 @@ Usage: cargo xtask TASK
   conformance [--require] [cpu] [opencl] [cuda] [oclgrind]
       Run the conformance suite on each backend, or on those named.
       --require fails where one of them is missing.
-  gatenative [--untimed]
-      Check bit slicing against gatenative's CPU transformers, and time both.
   kernels [--all] [--require]
       Compile the kernels for four NVIDIA architectures and OpenCL, and fail on spills.
       --all takes every field, not one a kernel family.
   bindings [--dev] [--spark] [--time] [--update] [--require]
       Build the C and Java libraries into target/dist, and test programs against them.
       --dev is quicker to build and slower to run. --spark adds papilio-spark.jar (a 456 MB download).
-      --time compares Java's speed with Rust's. --update rewrites the header and the Java signatures.";
+      --time compares Java's speed with Rust's. --update rewrites the header and the Java signatures.
+  peers [--dev] [sm_NN...]
+      Build target/compare, a folder that races us against other libraries on a GPU machine.
+      Their kernels are compiled for sm_90, or for the architectures named.
+      --dev builds our side sooner, and makes its launches slower.
+  peers cpu
+      Race the CPU backend against Plonky3 and ark-poly.
+  peers gatenative [--untimed]
+      Check bit slicing against gatenative's CPU transformers, and time both.";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -39,9 +45,9 @@ fn main() -> ExitCode {
         }
         ["test", options @ ..] => checks::test(options),
         ["conformance", options @ ..] => checks::conformance(options),
-        ["gatenative", options @ ..] => peers::gatenative(options),
         ["kernels", options @ ..] => checks::kernels(options),
         ["bindings", options @ ..] => bindings::bindings(options),
+        ["peers", options @ ..] => peers::peers(options),
         [task, ..] => Err(format!("unknown task {task:?}; see `cargo xtask help`")),
     };
     match result {

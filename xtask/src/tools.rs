@@ -11,6 +11,9 @@ use crate::shell::{self, command, output, run};
 /// One release for everyone, because register counts and spills depend on the compiler.
 const NVRTC_PACKAGE: &str = "nvidia-cuda-nvrtc==13.0.88";
 
+const NVCC_PACKAGES: &str =
+    "cuda-nvcc-tools=13.0 cuda-nvcc-impl=13.0 cuda-nvcc-dev_linux-64=13.0 cuda-cudart-dev=13.0 cuda-cudart-static=13.0";
+
 /// A tool that comes from the system's packages.
 pub struct SystemTool {
     pub name: &'static str,
@@ -121,6 +124,20 @@ impl Tools {
             _ => Ok(()),
         }
     }
+}
+
+/// The machine's own nvcc, or else conda-forge's, which it installs under the target folder.
+pub fn nvcc() -> Result<PathBuf> {
+    if output("nvcc --version").is_some() {
+        return Ok("nvcc".into());
+    }
+    let home = shell::target().join("tools/nvcc-13.0");
+    let nvcc = home.join("bin/nvcc");
+    if !nvcc.exists() {
+        let install = format!("micromamba create --quiet --yes --channel conda-forge {NVCC_PACKAGES} --prefix");
+        run(command(&install).arg(&home)).map_err(|cause| format!("put nvcc or micromamba on the PATH: {cause}"))?;
+    }
+    Ok(nvcc)
 }
 
 fn library_path() -> Vec<PathBuf> {
