@@ -27,9 +27,8 @@ impl Arena {
         let room = |words: fn(&Case) -> usize| {
             stream.zeroed(&Format::<u32>::plain(), cases.iter().map(|case| words(case)).fold(8, usize::max))
         };
-        let compile = |name| {
-            device.compile(&KernelSource::new(name, include_str!("../kernels/data.h")).group_size(GROUP_SIZE as _))
-        };
+        let compile =
+            |name| device.compile(&KernelSource::new(name, include_str!("../kernels/data.h")).group_size(GROUP_SIZE));
         Ok(Self {
             input: room(Case::input_words)?,
             second_input: room(|case| if matches!(case.work, Work::Vector(_)) { case.input_words() } else { 0 })?,

@@ -164,7 +164,7 @@ impl Peer for Gatenative {
             Ok(Form { name: format!("groups of {group}"), set_up: Box::new(|| Ok(())), queue: Box::new(queue) })
         };
         // The crate takes the largest group that the device allows, and its packing needs 64 threads.
-        let largest = count.min(self.stream.device().capabilities().max_group_size as usize);
+        let largest = count.min(self.stream.device().capabilities().max_group_size);
         [64, 128, 256, 1024].into_iter().filter(|&group| group <= largest).map(form).collect()
     }
 }
