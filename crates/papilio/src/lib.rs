@@ -2,6 +2,9 @@
 
 pub mod bitslice;
 pub mod devices;
+#[doc(hidden)]
+pub mod fallback;
+pub mod fft;
 pub mod interop;
 pub mod kernel;
 mod pool;

@@ -1,0 +1,49 @@
+//! arkworks' element types as Papilio's fields.
+
+use std::any::{TypeId, type_name};
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use ark_ff::PrimeField;
+use papilio::{Error, ErrorKind, Field, FieldSpec, Result, Scalar, fields};
+use parking_lot::Mutex;
+
+const SAMPLES: usize = 64;
+
+/// The field of `F` for the rest of Papilio's API, with arkworks' generator and root.
+///
+/// Transfers convert nothing. A type that is not stored as Papilio's Montgomery form is
+/// `Unsupported`; arkworks' `Fp` is, for a prime that reaches into its last byte.
+pub fn field<F: PrimeField>() -> Result<Field<F>> {
+    static KNOWN: Mutex<BTreeMap<TypeId, Result<FieldSpec>>> = Mutex::new(BTreeMap::new());
+    let spec = KNOWN.lock().entry(TypeId::of::<F>()).or_insert_with(probe::<F>).clone()?;
+    // SAFETY: `probe` has ruled out padding and forbidden bit patterns.
+    unsafe { Field::with_same_bytes(&spec) }
+}
+
+pub(crate) fn scalar<F: PrimeField>(value: F) -> Scalar {
+    Scalar::from_limbs(value.into_bigint().as_ref())
+}
+
+/// `PrimeField` promises no layout, so the bytes of some values are compared with Papilio's.
+fn probe<F: PrimeField>() -> Result<FieldSpec> {
+    let field = fields::prime(Scalar::from_limbs(F::MODULUS.as_ref()))?.montgomery();
+    let field = field.with_roots(scalar(F::GENERATOR), scalar(F::TWO_ADIC_ROOT_OF_UNITY))?;
+    let spread = successors(Some(F::from(2u64)), |last| Some(last.square() + F::ONE));
+    let samples: Vec<F> = [F::ZERO, F::ONE, -F::ONE].into_iter().chain(spread).take(SAMPLES).collect();
+    let expected = field.elements(&samples.iter().map(|&sample| scalar(sample)).collect::<Vec<_>>())?;
+
+    // If p values do not fit in one byte less, no byte is padding. If `Option` needs a tag of its
+    // own, no pattern is forbidden.
+    let has_only_value_bytes = size_of::<F>() == field.width()
+        && field.bits() as usize > 8 * (field.width() - 1)
+        && size_of::<Option<F>>() > size_of::<F>();
+    // SAFETY: the samples have no padding, and so as many initialised bytes as `expected`.
+    if has_only_value_bytes
+        && expected == unsafe { std::slice::from_raw_parts(samples.as_ptr().cast::<u8>(), expected.len()) }
+    {
+        return Ok(field.spec().clone());
+    }
+    let message = format!("{} is not stored as {} full bytes of Montgomery form", type_name::<F>(), field.width());
+    Err(Error::new(ErrorKind::Unsupported, message))
+}

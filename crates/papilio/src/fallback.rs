@@ -1,0 +1,47 @@
+//! What the prover adapters do with an error that the prover's trait cannot carry.
+
+use std::sync::Arc;
+
+use papilio_hal::Error;
+use parking_lot::Mutex;
+use tracing::Level;
+
+/// The calls that went back to a prover's own code. Clones share the record.
+#[derive(Clone, Debug, Default)]
+pub struct Fallbacks {
+    record: Arc<Mutex<(usize, Option<Error>)>>,
+    are_forbidden: bool,
+}
+
+impl Fallbacks {
+    /// The same record, for a user who would rather stop than fall back.
+    pub fn forbidden(self) -> Self {
+        Self { are_forbidden: true, ..self }
+    }
+
+    /// Makes it known that `prover` is about to do `work` itself, or panics if that is forbidden.
+    pub fn announce(&self, prover: &str, work: &str, cause: Error) {
+        assert!(!self.are_forbidden, "Papilio cannot do {work}: {cause}");
+        let message = format!("Papilio leaves {work} to {prover}: {cause}");
+        let earlier = {
+            let (count, last) = &mut *self.record.lock();
+            *count += 1;
+            last.replace(cause)
+        };
+        tracing::warn!("{message}");
+        // A prover with no subscriber would otherwise just be slow, with no sign of why.
+        if earlier.is_none() && !tracing::event_enabled!(Level::WARN) {
+            eprintln!("warning: {message}");
+        }
+    }
+
+    /// How many there have been.
+    pub fn count(&self) -> usize {
+        self.record.lock().0
+    }
+
+    /// The cause of the latest.
+    pub fn last(&self) -> Option<Error> {
+        self.record.lock().1.clone()
+    }
+}

@@ -1,0 +1,3 @@
+//! The facade's calls against other libraries and public vectors.
+
+mod fft;
