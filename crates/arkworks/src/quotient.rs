@@ -12,7 +12,6 @@ use ark_poly::EvaluationDomain;
 use papilio::vec::column;
 use papilio::{Buffer, Device, Direction, Error, ErrorKind, Ntt, Order, Result, Scalar, Stream, VecOps};
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use crate::accelerator::transform;
 use crate::field::{field, scalar};
@@ -37,18 +36,11 @@ impl<F: PrimeField> Plans<F> {
         let Some(vanishing_inverse) = domain.evaluate_vanishing_polynomial(F::GENERATOR).inverse() else {
             return Err(Error::new(ErrorKind::InvalidShift, "the domain contains the field's generator"));
         };
-        let builders = [
-            on_domain.direction(Direction::Inverse).output_order(Order::BitReversed),
-            on_coset.clone().input_order(Order::BitReversed),
-            on_coset.direction(Direction::Inverse),
-        ];
-        let built = builders.par_iter().map(|builder| builder.build(device)).collect::<Result<Vec<_>>>()?;
-        let [interpolate, evaluate_on_coset, interpolate_from_coset] = built.try_into().expect("there are three");
         Ok(Self {
             domain: [domain.group_gen(), domain.coset_offset()],
-            interpolate,
-            evaluate_on_coset,
-            interpolate_from_coset,
+            interpolate: on_domain.direction(Direction::Inverse).output_order(Order::BitReversed).build(device)?,
+            evaluate_on_coset: on_coset.clone().input_order(Order::BitReversed).build(device)?,
+            interpolate_from_coset: on_coset.direction(Direction::Inverse).build(device)?,
             vanishing_inverse: scalar(vanishing_inverse),
             ops: VecOps::new(&field, device),
         })

@@ -16,7 +16,6 @@ type Domain = GeneralEvaluationDomain<Fr>;
 
 const LOG_QUOTIENT: u32 = 22;
 const LOG_PROOF: u32 = 18;
-const RUNS: usize = 3;
 
 pub fn run(accelerator: &Accelerator) {
     println!("BN254 on {:?}", accelerator.pool());
@@ -27,6 +26,7 @@ pub fn run(accelerator: &Accelerator) {
     });
     race(
         &format!("Seven transforms and the quotient, 2^{LOG_QUOTIENT}"),
+        3,
         || {
             let values = values.clone();
             timed(|| arkworks_quotient(domain, values))
@@ -39,6 +39,7 @@ pub fn run(accelerator: &Accelerator) {
     let matrices = [0, 1, 2].map(rows);
     race(
         &format!("The witness map, 2^{LOG_QUOTIENT}"),
+        1,
         || {
             timed(|| {
                 LibsnarkReduction::witness_map_from_matrices::<_, Domain>(&matrices, inputs, constraints, assignment)
@@ -55,6 +56,7 @@ pub fn run(accelerator: &Accelerator) {
     let key = Prover::<Bn254>::generate_random_parameters_with_reduction(circuit, &mut seeded(1)).unwrap();
     race(
         &format!("A whole proof, 2^{LOG_PROOF}"),
+        3,
         || timed(|| Groth16::<Bn254>::create_random_proof_with_reduction(circuit, &key, &mut seeded(2)).unwrap()),
         || timed(|| Prover::<Bn254>::create_random_proof_with_reduction(circuit, &key, &mut seeded(2)).unwrap()),
     );
@@ -79,16 +81,21 @@ fn timed<R>(work: impl FnOnce() -> R) -> (R, Duration) {
 }
 
 /// Takes turns, and checks every result. The first run builds tables and kernels, and is left out of the median.
-fn race<R: PartialEq>(title: &str, arkworks: impl Fn() -> (R, Duration), papilio: impl Fn() -> (R, Duration)) {
+fn race<R: PartialEq>(
+    title: &str,
+    runs: usize,
+    arkworks: impl Fn() -> (R, Duration),
+    papilio: impl Fn() -> (R, Duration),
+) {
     let turn = |_| {
         let ((expected, before), (result, after)) = (arkworks(), papilio());
         assert!(result == expected, "{title}: the results differ");
         (before, after)
     };
-    let (before, after): (Vec<_>, Vec<_>) = (0..=RUNS).map(turn).unzip();
+    let (before, after): (Vec<_>, Vec<_>) = (0..=runs).map(turn).unzip();
     println!("{title}");
     for (name, mut times) in [("arkworks", before), ("Papilio", after)] {
         times[1..].sort();
-        println!("  {name:9} median {:.1?} of {:.1?}, first {:.1?}", times[1 + RUNS / 2], &times[1..], times[0]);
+        println!("  {name:9} median {:.1?} of {:.1?}, first {:.1?}", times[1 + runs / 2], &times[1..], times[0]);
     }
 }

@@ -24,7 +24,7 @@ pub fn run(papilio: &PapilioDft<BabyBear>) {
     let plonky3 = Radix2DitParallel::default();
     let expected = plonky3.coset_lde_batch(trace(), 1, BabyBear::GENERATOR);
     time_extension("Papilio", papilio, 5, &expected);
-    time_extension("Radix2DitParallel", &plonky3, 5, &expected);
+    time_extension("Radix2DitParallel", &plonky3, 3, &expected);
     time_extension("Radix2DFTSmallBatch", &Radix2DFTSmallBatch::default(), 3, &expected);
     time_extension("RecursiveDft", &RecursiveDft::default(), 1, &expected);
     drop(expected);
