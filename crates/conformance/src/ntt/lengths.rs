@@ -1,6 +1,6 @@
 //! Every length, so that each boundary between rounds and between passes is crossed.
 
-use papilio::{Basis, Field};
+use papilio::{Basis, Field, Order};
 
 use super::options::CHOSEN;
 use super::{Case, FAMILIES, Operation, large, naive, named, takes_everything};
@@ -26,6 +26,11 @@ pub(super) fn add_checks(suite: &mut Suite) {
             let log_n = suite.depth().pick([10, 11, 8], [17, 15, 13], [0; 3])[number];
             add(suite, &field, log_n, &[number]);
         }
+    }
+    if suite.depth() != Depth::Tiny {
+        // One tile that reverses its own threads: LLVM 15 vectorises that wrongly unless kept from it.
+        let case = Case { output_order: Order::Natural, ..Case::new(&named("goldilocks"), 13, 1) };
+        suite.add("ntt/lengths/goldilocks/one-reversing-pass", move |context| large::check(context, &case));
     }
 }
 

@@ -114,7 +114,6 @@ fn place_functions(steps: &[Step], shape: Shape, cells: &[u32]) -> String {
     let lanes: Vec<u32> = (0..size.bits()).map(|bit| (1 << bit) >> size.stages).collect();
     let by_step =
         |weights: &[u32]| -> Vec<(&Step, Vec<u32>)> { steps.iter().map(|step| (step, weights.to_vec())).collect() };
-    // Reversing a slot in the kernel instead would cost instructions, and LLVM 15 miscompiles it.
     let by_side =
         vec![(&steps[0], slot_weights(input.reversed)), (&steps[steps.len() - 1], slot_weights(output.reversed))];
     let places = [
@@ -126,7 +125,9 @@ fn place_functions(steps: &[Step], shape: Shape, cells: &[u32]) -> String {
     let mut text = String::new();
     for (place, selector, cases) in places {
         for holder in ["thread", "register"] {
-            let _ = writeln!(text, "INLINE u32 {holder}_{place}(u32 {selector}, u32 i) {{");
+            // Inlined on a CPU, a map that reverses bits is vectorised, which LLVM 15 gets wrong.
+            let qualifier = if holder == "thread" { "FUNCTION" } else { "INLINE" };
+            let _ = writeln!(text, "{qualifier} u32 {holder}_{place}(u32 {selector}, u32 i) {{");
             for (index, (step, weights)) in cases.iter().enumerate() {
                 let bits = if holder == "thread" { &step.threads } else { &step.registers };
                 let condition =
