@@ -1,0 +1,9 @@
+//! Runs the examples of the manual as doctests. The comparisons with other libraries are in `tests`.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/transforms.md")]
+struct Transforms;
