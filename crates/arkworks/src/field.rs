@@ -38,10 +38,11 @@ fn probe<F: PrimeField>() -> Result<FieldSpec> {
     let has_only_value_bytes = size_of::<F>() == field.width()
         && field.bits() as usize > 8 * (field.width() - 1)
         && size_of::<Option<F>>() > size_of::<F>();
-    // SAFETY: the samples have no padding, and so as many initialised bytes as `expected`.
-    if has_only_value_bytes
-        && expected == unsafe { std::slice::from_raw_parts(samples.as_ptr().cast::<u8>(), expected.len()) }
-    {
+    let stored = has_only_value_bytes.then(|| {
+        // SAFETY: the samples have no padding, and so as many initialised bytes as `expected`.
+        unsafe { std::slice::from_raw_parts(samples.as_ptr().cast::<u8>(), expected.len()) }
+    });
+    if stored == Some(&expected[..]) {
         return Ok(field.spec().clone());
     }
     let message = format!("{} is not stored as {} full bytes of Montgomery form", type_name::<F>(), field.width());

@@ -1,4 +1,4 @@
-//! Times one large extension and one whole proof with each DFT.
+//! Times one whole proof and one large extension with each DFT.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -16,19 +16,11 @@ use crate::stark::prove_and_verify;
 
 const HEIGHT: usize = 1 << 20;
 const WIDTH: usize = 256;
-/// As many as fit a trace of 2^16 rows.
-const PERMUTATIONS: usize = 2730;
+/// As many as fit a trace of 2^15 rows.
+const PERMUTATIONS: usize = 1365;
 
 pub fn run(papilio: &PapilioDft<BabyBear>) {
-    println!("coset_lde_batch, BabyBear 2^20 x {WIDTH}, blowup 2, on {:?}", papilio.pool());
     let plonky3 = Radix2DitParallel::default();
-    let expected = plonky3.coset_lde_batch(trace(), 1, BabyBear::GENERATOR);
-    time_extension("Papilio", papilio, 5, &expected);
-    time_extension("Radix2DitParallel", &plonky3, 3, &expected);
-    time_extension("Radix2DFTSmallBatch", &Radix2DFTSmallBatch::default(), 3, &expected);
-    time_extension("RecursiveDft", &RecursiveDft::default(), 1, &expected);
-    drop(expected);
-
     println!("A proof of {PERMUTATIONS} Keccak permutations");
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for _ in 0..4 {
@@ -40,6 +32,13 @@ pub fn run(papilio: &PapilioDft<BabyBear>) {
     }
     report("Papilio", after);
     report("Radix2DitParallel", before);
+
+    println!("coset_lde_batch, BabyBear 2^20 x {WIDTH}, blowup 2, on {:?}", papilio.pool());
+    let expected = plonky3.coset_lde_batch(trace(), 1, BabyBear::GENERATOR);
+    time_extension("Papilio", papilio, 5, &expected);
+    time_extension("Radix2DitParallel", &plonky3, 3, &expected);
+    time_extension("Radix2DFTSmallBatch", &Radix2DFTSmallBatch::default(), 3, &expected);
+    time_extension("RecursiveDft", &RecursiveDft::default(), 1, &expected);
 }
 
 /// Like Plonky3's trace generators, it leaves room for the extension.
