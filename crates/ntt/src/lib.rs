@@ -9,6 +9,7 @@ mod native;
 mod ntt;
 mod options;
 mod plan;
+mod staged;
 mod tiled;
 mod transform;
 mod wide;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use papilio_hal::{Batch, Buffer, Device, Error, ErrorKind, Format, Layout, RawBatch, Result, Stream};
 
 use crate::narrow::Narrow;
+use crate::staged::{MOST_LOG_BLOWUP, Staged};
 use crate::tiled::Tiled;
 use crate::tiled::family::Family;
 use crate::transform::{Engine, Transform};
@@ -23,7 +24,7 @@ impl Plan {
     /// Builds the tables and kernels for batches of `layout`. Other batches get theirs on first use.
     pub fn new(device: &Device, transform: Transform, layout: Layout) -> Result<Plan> {
         let plan = Plan::unprepared(device, transform)?;
-        plan.engine.prepare(layout)?;
+        plan.prepare(layout)?;
         Ok(plan)
     }
 
@@ -31,6 +32,8 @@ impl Plan {
     pub fn unprepared(device: &Device, transform: Transform) -> Result<Plan> {
         let engine: Arc<dyn Engine> = if device.capabilities().native {
             native::engine(device, &transform)?.into()
+        } else if transform.log_blowup > MOST_LOG_BLOWUP {
+            Arc::new(Staged::new(device, &transform)?)
         } else {
             let family: Box<dyn Family> = match Narrow::new(&transform.field, device.capabilities()) {
                 Some(narrow) => Box::new(narrow),
@@ -39,6 +42,10 @@ impl Plan {
             Arc::new(Tiled::new(device, &transform, family))
         };
         Ok(Plan { device: device.clone(), transform: Arc::new(transform), engine })
+    }
+
+    pub(crate) fn prepare(&self, layout: Layout) -> Result<()> {
+        self.engine.prepare(layout)
     }
 
     /// The device that it runs on.

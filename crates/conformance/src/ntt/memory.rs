@@ -1,9 +1,9 @@
 //! What a transform may take of the device's memory, and what happens when there is none.
 
-use papilio::{Basis, Device, ErrorKind, Order};
+use papilio::{Basis, Device, ErrorKind, Layout, Order};
 
 use super::options::some_shift;
-use super::{Case, FAMILIES, Operation, Prepared, named};
+use super::{Case, FAMILIES, Operation, Prepared, naive, named};
 use crate::{Context, Depth, Outcome, Suite, ensure, expect_equal, expect_error};
 
 /// Tables may take this much, or an eighth of a column if that is more.
@@ -15,6 +15,7 @@ pub(super) fn add_checks(suite: &mut Suite) {
     }
     suite.add_alone("ntt/memory/in-place", in_place);
     suite.add_alone("ntt/memory/exhausted", exhausted);
+    suite.add("ntt/memory/tables/extensions", extension_tables);
     let fields = if super::takes_everything(suite) { FAMILIES.len() } else { 1 };
     for name in FAMILIES.into_iter().take(fields) {
         let field = named(name);
@@ -27,6 +28,22 @@ pub(super) fn add_checks(suite: &mut Suite) {
             Ok(())
         });
     }
+}
+
+/// An extension from evaluations holds two transforms' tables, and a large blowup has many cosets.
+fn extension_tables(context: &mut Context) -> Outcome {
+    let extension = |log_n: u32, basis: Basis, log_blowup: u32| {
+        let case = Case::new(&named("bn254"), log_n, 2);
+        Case { shift: some_shift(&case), ..case }.computing(Operation::Extend(basis, log_blowup))
+    };
+    for case in [extension(24, Basis::Evaluations, 1), extension(1, Basis::Coefficients, 20)] {
+        let tables = case.plan(&context.device)?.table_bytes() as u64;
+        ensure!(tables <= TABLE_ALLOWANCE, "{case} has {tables} bytes of tables");
+    }
+    let many_cosets = extension(2, Basis::Coefficients, 9);
+    naive::check(context, &many_cosets)?;
+    let (input_order, output_order, layout) = (Order::BitReversed, Order::Natural, Layout::RowMajor);
+    naive::check(context, &Case { input_order, output_order, layout, ..many_cosets })
 }
 
 /// Natural order on both sides is where a second copy is most tempting.
