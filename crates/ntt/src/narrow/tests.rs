@@ -5,8 +5,9 @@ use crate::options::Direction;
 use crate::options::Order::{BitReversed, Natural};
 use crate::tiled::recipe::Recipe;
 
-const COLUMNS: Layouts = Layouts { input: Layout::ColumnMajor, output: Layout::ColumnMajor, few_columns: None };
-const ROWS: Layouts = Layouts { input: Layout::RowMajor, output: Layout::RowMajor, few_columns: None };
+const COLUMNS: Layouts =
+    Layouts { input: Layout::ColumnMajor, output: Layout::ColumnMajor, few_columns: None, size_class: 0 };
+const ROWS: Layouts = Layouts { input: Layout::RowMajor, output: Layout::RowMajor, few_columns: None, size_class: 0 };
 const THREE_COLUMN_ROWS: Layouts = Layouts { few_columns: Some(3), ..ROWS };
 
 fn on_a_large_gpu(field: &FieldSpec) -> Narrow {

@@ -20,6 +20,12 @@ pub(crate) trait Family: Send + Sync {
     /// The first two may be the same memory.
     fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel;
 
+    /// Sorts a batch of `values` base-field values in all. Each class has its own passes and kernels,
+    /// and 0 is for batches that keep the whole device busy.
+    fn size_class(&self, _values: u64) -> u32 {
+        0
+    }
+
     /// Whether the kernel finds a table's row from the position, even in a mirrored pass.
     fn numbers_rows_by_position(&self) -> bool {
         false
@@ -31,13 +37,15 @@ pub(crate) trait Family: Send + Sync {
     }
 }
 
-/// The layouts of what a transform, or one pass, reads and writes.
+/// The layouts and the size of what a transform, or one pass, reads and writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layouts {
     pub input: Layout,
     pub output: Layout,
     /// The columns of a row-major output, if they are too few to fill a memory transaction.
     pub few_columns: Option<u32>,
+    /// From [`Family::size_class`].
+    pub size_class: u32,
 }
 
 pub(crate) struct Tables {

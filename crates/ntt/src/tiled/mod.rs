@@ -55,6 +55,11 @@ impl Tiled {
         Tiled { device: device.clone(), transform: transform.clone(), family, schedules: Mutex::default() }
     }
 
+    fn size_class(&self, columns: usize) -> u32 {
+        let log_column = self.transform.log_length + self.transform.field.degree().ilog2();
+        self.family.size_class((columns as u64).saturating_mul(2u64.saturating_pow(log_column)))
+    }
+
     fn schedule(&self, layouts: Layouts, in_place: bool) -> Result<Arc<Schedule>> {
         let keeps_order = self.transform.input_order == self.transform.output_order;
         let variant = Variant { layouts, keeps_order_in_place: in_place && keeps_order };
@@ -115,13 +120,15 @@ impl Tiled {
 
 impl Engine for Tiled {
     fn prepare(&self, layout: Layout) -> Result<()> {
-        self.schedule(Layouts { input: layout, output: layout, few_columns: None }, false).map(drop)
+        let layouts = Layouts { input: layout, output: layout, few_columns: None, size_class: self.size_class(1) };
+        self.schedule(layouts, false).map(drop)
     }
 
     fn run(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>, in_place: bool) -> Result<()> {
         let layout = effective_layout(&output);
         let few_columns = (layout == Layout::RowMajor && output.count() <= FEW_COLUMNS).then(|| output.count() as u32);
-        let layouts = Layouts { input: effective_layout(&input), output: layout, few_columns };
+        let size_class = self.size_class(output.count());
+        let layouts = Layouts { input: effective_layout(&input), output: layout, few_columns, size_class };
         let schedule = self.schedule(layouts, in_place)?;
         let reverse_if = |order: Order| match &schedule.reversal {
             Some(reversal) if self.transform.input_order == order => reversal.run(stream, &output),
