@@ -99,7 +99,7 @@ impl<F: PrimeField> Quotient<F> {
     pub fn finish(self) -> Result<(Stream, Buffer<F>)> {
         let Self { plans, stream, on_coset } = self;
         let [a, b, c] = &on_coset[..] else { unreachable!("a, b and c come first") };
-        plans.ops.assign(&stream, (column(a) * column(b) - column(c)) * &plans.vanishing_inverse, a)?;
+        plans.ops.compute_into(&stream, (column(a) * column(b) - column(c)) * &plans.vanishing_inverse, a)?;
         plans.interpolate_from_coset.run_into(&stream, a, b)?;
         Ok((stream, b.clone()))
     }

@@ -1,7 +1,7 @@
 //! Packing and unpacking of host slices, with no device and no copy.
 
 use bytemuck::{Pod, cast_slice};
-use papilio_hal::{Result, bail};
+use papilio_hal::{Result, bail, host_memory};
 use rayon::prelude::*;
 
 use crate::native::{self, Words};
@@ -42,10 +42,10 @@ fn transform<T: Pod>(
 ) -> Result<Vec<T>> {
     let len = words.checked_mul(4).map_or(usize::MAX, |bytes| bytes / size_of::<T>());
     let mut output = Vec::<T>::new();
-    if output.try_reserve_exact(len).is_err() {
+    if words > host_memory::total_bytes() / 4 || output.try_reserve_exact(len).is_err() {
         bail!(OutOfMemory, "out of host memory for {words} 32-bit words");
     }
-    papilio_hal::host_memory::advise_huge_pages(output.as_mut_ptr().cast(), 4 * words);
+    host_memory::advise_huge_pages(output.as_mut_ptr().cast(), 4 * words);
     // SAFETY: the vector has room for `words`, and the tiles together write every one of them.
     unsafe {
         let input = Words::new(input.as_ptr().cast_mut().cast(), input.len() / 4);

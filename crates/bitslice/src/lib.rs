@@ -1,4 +1,5 @@
-//! Bit slicing: elements to bit planes and back, at the speed of memory.
+//! Bit slicing: elements to bit planes and back, at the speed of memory. Use it through the crate
+//! `papilio`, whose re-exports are all that is promised.
 //!
 //! A [`BitLayout`] describes the planes, and a [`BitSlicer`] packs and unpacks buffers on a device.
 //! [`pack`] and [`unpack`] do the same for host slices:

@@ -66,8 +66,8 @@ pub(crate) fn source(modulus: &Modulus, form: Form, capabilities: &Capabilities)
     source += "\nINLINE base base_from_mont(base x) { base unit = {{1}}; return base_mont_mul(unit, x); }\n";
     source += &match form {
         Form::Montgomery => product("base_mont_mul(x, y)"),
-        Form::Plain if are_loops => product("base_to_mont(base_mont_mul(x, y))"),
-        Form::Plain => binary("base_mul", Modulus::plain_product),
+        _ if are_loops => product("base_to_mont(base_mont_mul(x, y))"),
+        _ => binary("base_mul", Modulus::plain_product),
     };
     source += &format!("\ntypedef struct {{ base part[{}]; }} base_factor;\n", factors.parts());
     source + &function("base_mul_factor(base x, base_factor y)", &factors.statements(syntax, "y.part", true))

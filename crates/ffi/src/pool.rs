@@ -88,7 +88,7 @@ impl Task {
         let (input, output) = unsafe { (input.as_slice(), output.as_mut_slice()) };
         match builder {
             Builder::Ntt(ntt) => job.ntt_into(ntt, input, output).map(drop),
-            Builder::Lde(lde) => job.lde(lde, input, output).map(drop),
+            Builder::Lde(lde) => job.lde_into(lde, input, output).map(drop),
         }
     }
 

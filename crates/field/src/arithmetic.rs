@@ -26,7 +26,7 @@ impl FieldSpec {
     pub fn parse(&self, text: &str) -> Result<Scalar> {
         let text = text.trim();
         let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
-        if bare.split(',').count() > self.degree() {
+        if bare.split(',').nth(self.degree()).is_some() {
             let message = format!("{} has too many coefficients for {}", quote(text), self.name());
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
@@ -97,8 +97,7 @@ impl FieldSpec {
         self.pow_biguint(base, &exponent.into())
     }
 
-    #[doc(hidden)]
-    pub fn pow_biguint(&self, base: &Scalar, exponent: &BigUint) -> Scalar {
+    fn pow_biguint(&self, base: &Scalar, exponent: &BigUint) -> Scalar {
         (0..exponent.bits()).rev().fold(Scalar::one(), |power, bit| {
             let square = self.mul(&power, &power);
             if exponent.bit(bit) { self.mul(&square, base) } else { square }
@@ -113,11 +112,12 @@ impl FieldSpec {
         self.pow_biguint(a, &(self.modulus().pow(self.degree() as u32) - 2u32))
     }
 
-    /// Whether the order of `value` is exactly 2^`log_n`.
-    pub fn has_order(&self, value: &Scalar, log_n: u32) -> bool {
-        match log_n.checked_sub(1) {
+    /// Whether the order of `value` is exactly 2^`log_length`.
+    #[doc(hidden)]
+    pub fn has_order(&self, value: &Scalar, log_length: u32) -> bool {
+        match log_length.checked_sub(1) {
             None => value.is_one(),
-            Some(_) if log_n > self.two_adicity() || !value.is_base() => false,
+            Some(_) if log_length > self.two_adicity() || !value.is_base() => false,
             Some(squarings) => {
                 let power = (0..squarings).fold(value.clone(), |x, _| self.mul(&x, &x));
                 power == self.neg(&Scalar::one())

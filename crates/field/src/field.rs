@@ -96,18 +96,10 @@ impl<T> Field<T> {
         Field::new(&self.spec)
     }
 
-    /// The reduced value of one element.
-    ///
-    /// Where an element is several `T`, this is its lowest and the others count as zero: use
-    /// [`scalars`](Self::scalars) there.
-    pub fn scalar(&self, element: &T) -> Scalar {
-        let element = std::slice::from_ref(element);
-        if let Some(bytes) = self.format.as_bytes(element) {
-            return self.decode(bytes);
-        }
-        let mut bytes = vec![0; self.element_bytes()];
-        self.format.encode(element, &mut bytes).expect("a converted element is one value");
-        self.decode(&bytes)
+    /// The reduced value of a host element, in a field whose elements are one `T`.
+    pub fn scalar(&self, element: &T) -> Result<Scalar> {
+        self.expect_one_value()?;
+        Ok(self.scalars(std::slice::from_ref(element))?.swap_remove(0))
     }
 
     /// The reduced values of whole elements.
@@ -119,10 +111,8 @@ impl<T> Field<T> {
 
     /// The host element of a value, in a field whose elements are one `T`.
     pub fn element(&self, value: impl Into<Scalar>) -> Result<T> {
-        match <[T; 1]>::try_from(self.elements(&[value.into()])?) {
-            Ok([element]) => Ok(element),
-            Err(parts) => bail!(InvalidArgument, "an element of {self:?} is {} values", parts.len()),
-        }
+        self.expect_one_value()?;
+        Ok(self.elements(&[value.into()])?.swap_remove(0))
     }
 
     /// The host elements of some values.
@@ -130,6 +120,13 @@ impl<T> Field<T> {
         values.iter().try_for_each(|value| self.check(value))?;
         let bytes: Vec<u8> = values.iter().flat_map(|value| self.encode(value)).collect();
         self.format.decode_vec(&bytes)
+    }
+
+    fn expect_one_value(&self) -> Result<()> {
+        match self.format.values_per_element() {
+            1 => Ok(()),
+            parts => bail!(InvalidArgument, "an element of {self} is {parts} host values, not one"),
+        }
     }
 }
 
@@ -150,6 +147,12 @@ impl<T> AsFormat<T> for Field<T> {
 impl<T> Clone for Field<T> {
     fn clone(&self) -> Self {
         Self { spec: self.spec.clone(), format: self.format.clone(), binding: self.binding }
+    }
+}
+
+impl<T> fmt::Display for Field<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.spec, f)
     }
 }
 

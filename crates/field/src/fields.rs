@@ -91,8 +91,8 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 /// Its host elements are bytes; [`Field::cast`] gives wider ones.
 pub fn by_name(name_or_prime: &str) -> Result<Field<u8>> {
     let text = name_or_prime.trim();
-    let name = text.to_ascii_lowercase().replace('_', "-");
-    if let Some((_, field)) = NAMED.iter().find(|(known, _)| *known == name) {
+    let name = text.bytes().map(|byte| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() });
+    if let Some((_, field)) = NAMED.iter().find(|(known, _)| known.bytes().eq(name.clone())) {
         return Ok(field());
     }
     if text.starts_with(|first: char| first.is_ascii_digit()) {

@@ -1,4 +1,5 @@
-//! Finite-field descriptions and host arithmetic for Papilio.
+//! Finite-field descriptions and host arithmetic. Use them through the crate `papilio`, whose
+//! re-exports are all that is promised.
 //!
 //! A field is a value. [`FieldSpec`] gives its modulus, its layout in memory and its roots of
 //! unity, and [`Field`] adds the host type of its elements. [`fields`] has the named ones.
@@ -31,4 +32,6 @@ pub use field::Field;
 #[doc(hidden)]
 pub use num_bigint::BigUint;
 pub use scalar::Scalar;
-pub use spec::{FieldSpec, Form, MAX_BITS};
+#[doc(hidden)]
+pub use spec::MAX_BITS;
+pub use spec::{FieldSpec, Form};

@@ -93,8 +93,7 @@ impl Scalar {
     }
 
     /// The coefficient of `x^index`, zero beyond the last.
-    #[doc(hidden)]
-    pub fn biguint_at(&self, index: usize) -> &BigUint {
+    pub(crate) fn biguint_at(&self, index: usize) -> &BigUint {
         self.coefficients.get(index).unwrap_or(&ZERO)
     }
 
@@ -115,7 +114,8 @@ impl From<&Scalar> for Scalar {
     }
 }
 
-/// Reads one non-negative integer, in decimal or as `0x` and hexadecimal digits.
+/// Reads one non-negative integer, in decimal or as `0x` and hexadecimal digits, of which at most 1024
+/// may follow any leading zeros. [`FieldSpec::parse`](crate::FieldSpec::parse) reads other elements.
 impl FromStr for Scalar {
     type Err = Error;
 
@@ -124,9 +124,14 @@ impl FromStr for Scalar {
     }
 }
 
-/// Decimal; an element outside the base field as `[c0, c1, ...]`.
+/// Decimal; an element outside the base field as `[c0, c1, ...]`. A value far too large for any field
+/// prints as its size, so that an error about it is short and quick to make.
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bits: u64 = self.coefficients.iter().map(|coefficient| coefficient.bits().max(32)).sum();
+        if bits > 4 * MAX_DIGITS as u64 {
+            return write!(f, "<a value of {bits} bits>");
+        }
         if self.is_base() { fmt::Display::fmt(self.biguint(), f) } else { write!(f, "{:?}", self.coefficients) }
     }
 }
@@ -143,13 +148,14 @@ pub(crate) fn parse_integer(text: &str) -> Result<BigUint> {
         None => (text, 10),
     };
     let refuse = |why| Error::new(ErrorKind::InvalidValue, format!("{} {why}", quote(text)));
-    if digits.trim_start_matches('0').len() > MAX_DIGITS {
-        return Err(refuse("is too long for any field"));
-    }
     // `parse_bytes` alone would also take a sign and underscores.
-    BigUint::parse_bytes(digits.as_bytes(), radix)
-        .filter(|_| digits.chars().all(|digit| digit.is_digit(radix)))
-        .ok_or_else(|| refuse("is not a decimal or 0x hexadecimal number"))
+    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return Err(refuse("is not a decimal or 0x hexadecimal number"));
+    }
+    match digits.trim_start_matches('0') {
+        digits if digits.len() > MAX_DIGITS => Err(refuse("is too long for any field")),
+        digits => Ok(BigUint::parse_bytes(digits.as_bytes(), radix).unwrap_or_default()),
+    }
 }
 
 /// A caller's text, cut and escaped to fit a one-line message.

@@ -17,6 +17,7 @@ pub(crate) const GOLDILOCKS: u64 = 0xffff_ffff_0000_0001;
 
 /// How a value `x` is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Form {
     /// As `x` itself.
     Plain,
@@ -26,7 +27,8 @@ pub enum Form {
 
 /// A field with its memory layout and its ecosystem's roots of unity. Cheap to clone.
 ///
-/// Two descriptions are equal when everything but their names is.
+/// Two descriptions are equal when everything but their names is. Its arithmetic on [`Scalar`]s reduces
+/// its operands and ignores coefficients beyond the degree; [`check`](Self::check) refuses such values.
 #[derive(Clone)]
 pub struct FieldSpec(Arc<Inner>);
 
@@ -147,6 +149,7 @@ impl FieldSpec {
         Scalar::from_biguint(self.modulus().clone())
     }
 
+    /// [`characteristic`](Self::characteristic) as a type of num-bigint, which is no part of the API.
     #[doc(hidden)]
     pub fn modulus(&self) -> &BigUint {
         &self.0.prime.modulus
@@ -162,7 +165,7 @@ impl FieldSpec {
         width_of(self.modulus())
     }
 
-    /// The number of base elements in an element: 1, 2 or 4.
+    /// The number of base elements in an element: 1 for a prime field.
     pub fn degree(&self) -> usize {
         self.0.degree
     }
@@ -188,6 +191,7 @@ impl FieldSpec {
     }
 
     /// Whether p is 2^64 - 2^32 + 1, in any form, degree and root convention.
+    #[doc(hidden)]
     pub fn is_goldilocks(&self) -> bool {
         u64::try_from(self.modulus()) == Ok(GOLDILOCKS)
     }
@@ -202,16 +206,17 @@ impl FieldSpec {
         &self.0.prime.generator
     }
 
-    /// The root of unity of order 2^`log_n`, a base element.
-    pub fn root(&self, log_n: u32) -> Result<Scalar> {
-        self.0.prime.roots.get(log_n as usize).cloned().ok_or_else(|| {
+    /// The root of unity of order 2^`log_length`, a base element.
+    pub fn root(&self, log_length: u32) -> Result<Scalar> {
+        self.0.prime.roots.get(log_length as usize).cloned().ok_or_else(|| {
             let (name, most) = (self.name(), self.two_adicity());
-            let message = format!("length 2^{log_n} is beyond the two-adicity {most} of {name}");
+            let message = format!("length 2^{log_length} is beyond the two-adicity {most} of {name}");
             Error::new(ErrorKind::InvalidLength, message)
         })
     }
 
     /// What a buffer of this field holds. Fields that differ only in their roots share it.
+    #[doc(hidden)]
     pub fn element_type(&self) -> &ElementType {
         &self.0.element_type
     }

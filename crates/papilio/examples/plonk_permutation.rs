@@ -36,9 +36,9 @@ fn permutation_product(
     }
     let z = ops.compute(stream, denominators.iter().product::<Expr>())?;
     ops.inverse(stream, &z, &z)?;
-    ops.assign(stream, numerators.iter().product::<Expr>() * &z, &z)?;
+    ops.compute_into(stream, numerators.iter().product::<Expr>() * &z, &z)?;
     let total = ops.grand_product(stream, &z, &z)?;
-    Ok((z, ops.field().scalar(&stream.download(&total)?[0])))
+    Ok((z, ops.field().scalar(&stream.download(&total)?[0])?))
 }
 
 fn main() -> Result<()> {
@@ -52,7 +52,7 @@ fn main() -> Result<()> {
     let witness = stream.upload(&field, &field.elements(&values)?)?;
     let sigma = stream.zeroed(&field, WIRES * ROWS)?;
     for wire in 0..WIRES {
-        ops.assign(&stream, labels(&ops, wire)?, sigma.slice(wire * ROWS..(wire + 1) * ROWS)?)?;
+        ops.compute_into(&stream, labels(&ops, wire)?, sigma.slice(wire * ROWS..(wire + 1) * ROWS)?)?;
     }
     ops.gather(&stream, &sigma, &stream.upload(&Format::plain(), &next)?, &sigma)?;
 

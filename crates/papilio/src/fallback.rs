@@ -1,4 +1,6 @@
 //! What the prover adapters do with an error that the prover's trait cannot carry.
+//!
+//! Plumbing, not API: the adapters ask for this exact version of the crate.
 
 use std::sync::Arc;
 

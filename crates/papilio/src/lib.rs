@@ -1,4 +1,44 @@
 //! Finite-field kernels for zero-knowledge provers, on CUDA, OpenCL and the CPU.
+//!
+//! For a slice in host memory it is one line, such as [`ntt()`], [`lde()`], [`vec::run`] or
+//! [`bitslice::pack`]. A [`Pool`] adds options, batches, several devices and cancellation. Data that
+//! takes several steps is better kept on a [`Device`], in a [`Buffer`]:
+//!
+//! ```
+//! use papilio::{Ntt, VecOps, devices, fields};
+//!
+//! let (device, field) = (devices::auto()?, fields::goldilocks());
+//! let (ntt, ops) = (Ntt::builder(&field, 2).build(&device)?, VecOps::new(&field, &device));
+//!
+//! let stream = device.stream()?;
+//! let values = ntt.run(&stream, &stream.upload(&field, &[5, 6, 7, 8])?)?;
+//! assert_eq!(stream.download(&ops.sum(&stream, &values)?)?, [4 * 5]);
+//! # Ok::<(), papilio::Error>(())
+//! ```
+//!
+//! # Conventions
+//!
+//! | Work | Described by | On a device | In a [`Job`] |
+//! |---|---|---|---|
+//! | Transforms | [`NttBuilder`], [`LdeBuilder`] | [`Ntt`], [`Lde`] | [`ntt`](Job::ntt), [`ntt_into`](Job::ntt_into), [`lde_into`](Job::lde_into) |
+//! | Vector operations | A [`Field`] and a [`vec::Operation`] | [`VecOps`] | [`vec_into`](Job::vec_into) |
+//! | Bit slicing | [`bitslice::BitLayout`] | [`bitslice::BitSlicer`] | [`pack_into`](Job::pack_into), [`unpack_into`](Job::unpack_into) |
+//!
+//! - A description belongs to no device. What is built from it for one is cheap to clone, and may be
+//!   used by many threads at once.
+//! - Arguments come in the order stream, description, inputs, scalars, output.
+//! - A call that ends in `_into` writes an output that you give it, and its twin returns a new one.
+//!   The named operations of [`VecOps`], which mostly run in place, have only the first form and no suffix.
+//! - Bad input is an [`Error`] that comes before any data changes, and never a panic.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cuda`, `opencl` (default) | That backend. Its driver is loaded at run time |
+//! | `cuda-unpinned` | CUDA, for a build that has its own cudarc and chooses that crate's version feature |
+//! | `ff-013` | Support for `ff` and `group` 0.13, beside 0.14 |
+//! | `ocl` | Adoption of the `ocl` crate's objects, and sharing with OpenGL. It links libOpenCL and libGL |
 
 pub mod bitslice;
 pub mod devices;

@@ -1,12 +1,12 @@
 //! Expressions, and the operations that are small expressions.
 
-use papilio_field::{BigUint, Form, Scalar};
+use papilio_field::{Form, Scalar};
 use papilio_hal::{Buffer, RawView, Result, Stream, View};
 
 use crate::engine::Engine;
 use crate::{Expr, VecOps, column};
 
-/// Declares methods that assign one expression of their inputs and, if they have one, their scalar.
+/// Declares methods that compute one expression of their inputs and, if they have one, their scalar.
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident($($input:ident),* $(; $scalar:ident)?) = $expr:expr;)*) => {$(
         $(#[$doc])*
@@ -22,7 +22,7 @@ macro_rules! operations {
         {
             $(let $input = column($input.into());)*
             $(let $scalar: Scalar = $scalar.into();)?
-            self.assign(stream, $expr, output)
+            self.compute_into(stream, $expr, output)
         }
     )*};
 }
@@ -31,7 +31,12 @@ impl<T> VecOps<T> {
     /// Computes an expression at every index of `output`, in one kernel.
     ///
     /// The output may be one of the expression's columns, unless that column is also rotated.
-    pub fn assign<'a>(&self, stream: &Stream, expr: impl Into<Expr<'a>>, output: impl Into<View<'a, T>>) -> Result<()>
+    pub fn compute_into<'a>(
+        &self,
+        stream: &Stream,
+        expr: impl Into<Expr<'a>>,
+        output: impl Into<View<'a, T>>,
+    ) -> Result<()>
     where
         T: 'a,
     {
@@ -78,7 +83,7 @@ impl<T> VecOps<T> {
     where
         T: 'a,
     {
-        self.assign(stream, column(a.into()) * b.into(), output)
+        self.compute_into(stream, column(a.into()) * b.into(), output)
     }
 
     /// `input[(i + by) mod n]`. In place it takes a copy of the input.
@@ -121,7 +126,7 @@ impl Engine {
             view.expect(&self.device, form.element_type()).map(|()| form.form())
         });
         // Multiplying a value multiplies its stored form alike, whichever that is.
-        let radix = Scalar::from_biguint((BigUint::from(1u32) << (8 * field.width())) % field.modulus());
+        let radix = field.pow(&2.into(), 8 * field.width() as u64);
         let stored = column(input.reinterpret(field.element_type()).unwrap_or(input));
         let expr = match (from?, to?) {
             (Form::Plain, Form::Montgomery) => stored * radix,

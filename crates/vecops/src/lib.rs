@@ -1,4 +1,5 @@
-//! Vector operations over finite fields, on any Papilio device.
+//! Vector operations over finite fields, on any Papilio device. Use them through the crate `papilio`,
+//! whose re-exports are all that is promised.
 //!
 //! [`VecOps`] has the operations. Element-wise ones are instances of [`Expr`], which fuses any
 //! arithmetic on columns into one kernel:
@@ -13,7 +14,7 @@
 //! let values = stream.upload(&field, &[1, 2, 3])?;
 //!
 //! let x = column(&values);
-//! ops.assign(&stream, (x * x + 1) * 10, &values)?;
+//! ops.compute_into(&stream, (x * x + 1) * 10, &values)?;
 //! let total = ops.grand_product(&stream, &values, &values)?;
 //!
 //! assert_eq!(stream.download(&values)?, [1, 20, 1000]);

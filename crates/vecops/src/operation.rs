@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use papilio_field::Scalar;
-use papilio_hal::{Batch, Buffer, Error, RawBatch, Result, Stream, View, bail};
+use papilio_hal::{Batch, Buffer, Error, Layout, RawBatch, Result, Stream, bail};
 
 use crate::engine::expect_shape;
 use crate::reduce::Reduction;
@@ -97,7 +97,7 @@ impl Operation {
         matches!(self, Self::Evaluate | Self::Sum | Self::Product | Self::Dot)
     }
 
-    /// The length of its result for a column of `length` elements.
+    /// The length of its result for a column of `length` elements, or `usize::MAX` if that overflows.
     pub fn output_length(self, length: usize) -> usize {
         match self {
             _ if self.is_reduction() => 1,
@@ -108,6 +108,7 @@ impl Operation {
     }
 
     /// Fails with `InvalidArgument` unless it takes this many vectors, and a scalar if there is one.
+    #[doc(hidden)]
     pub fn check_arguments(self, input_count: usize, has_scalar: bool) -> Result<()> {
         if input_count != self.input_count() {
             let inputs = if self.input_count() == 1 { "one input" } else { "two inputs" };
@@ -132,6 +133,7 @@ impl FromStr for Operation {
     fn from_str(name: &str) -> Result<Self> {
         let Some(&operation) = Self::ALL.iter().find(|operation| operation.name() == name) else {
             let names: Vec<_> = Self::ALL.iter().map(|operation| operation.name()).collect();
+            let name = format!("{name:.80}");
             bail!(InvalidArgument, "there is no operation {name:?}: choose from {}", names.join(", "));
         };
         Ok(operation)
@@ -139,37 +141,47 @@ impl FromStr for Operation {
 }
 
 impl<T> VecOps<T> {
-    /// Runs an operation into a new buffer.
-    pub fn run(
+    /// Runs an operation into a new, dense buffer in the layout of its first input.
+    ///
+    /// The inputs are views, references to buffers, or batches. Element-wise operations take one column.
+    pub fn run<'a>(
         &self,
         stream: &Stream,
         operation: Operation,
-        inputs: &[View<'_, T>],
+        inputs: &[impl Into<Batch<'a, T>> + Copy],
         scalar: Option<&Scalar>,
-    ) -> Result<Buffer<T>> {
+    ) -> Result<Buffer<T>>
+    where
+        T: 'a,
+    {
         operation.check_arguments(inputs.len(), scalar.is_some())?;
-        let batches: Vec<RawBatch<'_>> = inputs.iter().map(|view| view.raw().into()).collect();
-        let length = operation.output_length(inputs[0].len());
-        self.produce(stream, length, |output| self.dispatch(stream, operation, &batches, scalar, output.into()))
+        let batches: Vec<_> = inputs.iter().map(|&input| input.into().raw()).collect();
+        let (layout, length, count) = match batches[0] {
+            first if operation.is_reduction() => (Layout::ColumnMajor, first.count(), 1),
+            first => (first.layout(), operation.output_length(first.length()), first.count()),
+        };
+        self.produce(stream, length.saturating_mul(count), |output| {
+            self.dispatch(stream, operation, &batches, scalar, RawBatch::dense(output, layout, count)?)
+        })
     }
 
     /// Runs an operation into `output`, whose columns have [`Operation::output_length`].
     ///
     /// Element-wise operations take one column. A reduction's output is a view, with one element
     /// for each column of the input.
-    pub fn run_into<'a>(
+    pub fn run_into<'a, 'b>(
         &self,
         stream: &Stream,
         operation: Operation,
-        inputs: &[Batch<'_, T>],
+        inputs: &[impl Into<Batch<'a, T>> + Copy],
         scalar: Option<&Scalar>,
-        output: impl Into<Batch<'a, T>>,
+        output: impl Into<Batch<'b, T>>,
     ) -> Result<()>
     where
-        T: 'a,
+        T: 'a + 'b,
     {
         operation.check_arguments(inputs.len(), scalar.is_some())?;
-        let batches: Vec<_> = inputs.iter().map(Batch::raw).collect();
+        let batches: Vec<_> = inputs.iter().map(|&input| input.into().raw()).collect();
         self.dispatch(stream, operation, &batches, scalar, output.into().raw())
     }
 

@@ -206,7 +206,7 @@ impl Bench<'_> {
             }
             timed(|| {
                 let mut job = papilio::Job::new();
-                job.lde(&lde, &self.values, &mut output)?;
+                job.lde_into(&lde, &self.values, &mut output)?;
                 self.pool.run(job).result()
             })
         })?;

@@ -58,8 +58,8 @@ impl Options {
         drop(input);
         let (mut output, mut job) = (Vec::new(), Job::new());
         match self.operation {
-            Operation::Pack => job.pack(&layout, &values, &mut output)?,
-            Operation::Unpack => job.unpack(&layout, &values, count, &mut output)?,
+            Operation::Pack => job.pack_into(&layout, &values, &mut output)?,
+            Operation::Unpack => job.unpack_into(&layout, &values, count, &mut output)?,
         };
         session.run("transforming", job)?;
         self.output.write_with(|out| out.write_all(bytemuck::cast_slice(&output)))

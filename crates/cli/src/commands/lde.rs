@@ -56,7 +56,7 @@ impl Options {
             .layout(self.shape.layout());
 
         let (mut output, mut job) = (Vec::new(), Job::new());
-        job.lde(&lde, &input, &mut output)?;
+        job.lde_into(&lde, &input, &mut output)?;
         session.run("extending", job)?;
         self.values.write(&session, &field, &output)
     }

@@ -51,7 +51,7 @@ impl Options {
         let inputs = paths.iter().map(|path| self.values.read(&session, &field, path)).collect::<Result<Vec<_>>>()?;
         let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
         let (mut output, mut job) = (Vec::new(), Job::new());
-        job.vec(&field, operation, &inputs, scalar.as_ref(), &mut output)?;
+        job.vec_into(&field, operation, &inputs, scalar.as_ref(), &mut output)?;
         session.run("computing", job)?;
         self.values.write(&session, &field, &output)
     }

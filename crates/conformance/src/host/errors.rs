@@ -23,15 +23,15 @@ fn arguments(context: &mut Context) -> Outcome {
     expect_error(pool.ntt(&ntt.clone().root(1), &mut [1; 4]), ErrorKind::InvalidRoot)?;
     expect_error(pool.ntt(&Ntt::builder(&field.erased(), 0), &mut [1; 9]), ErrorKind::InvalidLength)?;
     expect_error(Job::new().ntt_into(&ntt, &input, &mut kept[..]), ErrorKind::InvalidLength)?;
-    expect_error(Job::new().lde(&Lde::builder(&field, 2).blowup(3), &input, &mut kept), ErrorKind::InvalidLength)?;
+    expect_error(Job::new().lde_into(&Lde::builder(&field, 2).blowup(3), &input, &mut kept), ErrorKind::InvalidLength)?;
     let huge = Lde::builder(&fields::bls12_377(), 0).blowup(1 << 47);
     expect_error(pool.lde(&huge, &[[1, 0, 0, 0]]), ErrorKind::OutOfMemory)?;
     expect_error(pool.vec(&field, Operation::Add, &[&input], None), ErrorKind::InvalidArgument)?;
     expect_error(pool.vec(&field, Operation::Add, &[&input, &input[1..]], None), ErrorKind::InvalidLength)?;
     let unreduced = Some(&u64::MAX.into());
     expect_error(pool.vec(&fields::babybear(), Operation::Evaluate, &[&[]], unreduced), ErrorKind::InvalidValue)?;
-    expect_error(Job::new().pack(&layout, &[0; 3], &mut words), ErrorKind::InvalidLength)?;
-    expect_error(Job::new().unpack(&layout, &[0; 64], 33, &mut words), ErrorKind::InvalidLength)?;
+    expect_error(Job::new().pack_into(&layout, &[0; 3], &mut words), ErrorKind::InvalidLength)?;
+    expect_error(Job::new().unpack_into(&layout, &[0; 64], 33, &mut words), ErrorKind::InvalidLength)?;
     expect_equal(&kept, &[5])
 }
 

@@ -53,7 +53,7 @@ impl Item {
         let scalar = operation.takes_scalar().then(|| field.decode(&rng.elements(field, 1)));
         let stream = devices::cpu().stream()?;
         let buffers = inputs.iter().map(|input| stream.upload(field, input)).collect::<Result<Vec<_>>>()?;
-        let views: Vec<_> = buffers.iter().map(Into::into).collect();
+        let views: Vec<_> = buffers.iter().collect();
         let result = VecOps::new(field, stream.device()).run(&stream, operation, &views, scalar.as_ref())?;
         let inputs = inputs.iter().map(|input| words(input)).collect();
         Ok(Self::new(Kind::Vector(field.clone(), operation, scalar), inputs, words(&stream.download(&result)?)))
@@ -80,14 +80,14 @@ impl Item {
             Kind::Transform(case) => match case.builder() {
                 Builder::Ntt(ntt) if is_in_place => job.ntt(&ntt, cast_slice_mut(&mut self.inputs[0])),
                 Builder::Ntt(ntt) => job.ntt_into(&ntt, cast_slice(&self.inputs[0]), cast_slice_mut(output)),
-                Builder::Lde(lde) => job.lde(&lde, cast_slice(&self.inputs[0]), cast_slice_mut(output)),
+                Builder::Lde(lde) => job.lde_into(&lde, cast_slice(&self.inputs[0]), cast_slice_mut(output)),
             },
             Kind::Vector(field, operation, scalar) => {
                 let inputs: Vec<_> = self.inputs.iter().map(|input| cast_slice(input)).collect();
-                job.vec(field, *operation, &inputs, scalar.as_ref(), cast_slice_mut(output))
+                job.vec_into(field, *operation, &inputs, scalar.as_ref(), cast_slice_mut(output))
             }
-            Kind::Pack(layout) => job.pack(layout, &self.inputs[0], output),
-            Kind::Unpack(layout, count) => job.unpack(layout, &self.inputs[0], *count, output),
+            Kind::Pack(layout) => job.pack_into(layout, &self.inputs[0], output),
+            Kind::Unpack(layout, count) => job.unpack_into(layout, &self.inputs[0], *count, output),
         }
         .map(drop)
     }

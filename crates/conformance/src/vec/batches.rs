@@ -118,6 +118,12 @@ fn check(context: &mut Context, ops: &VecOps<u8>, operation: Operation, shape: (
     let results = columns.flat_map(|at| naive::result(field, operation, &a.values[at.clone()], &b.values[at], &s));
     let expected = naive::encode(field, &results.collect::<Vec<_>>());
 
+    let [x, y] = [context.stream.upload(field, &a.bytes)?, context.stream.upload(field, &b.bytes)?];
+    let inputs = [x.columns(count)?, y.columns(count)?];
+    let new = ops.run(&context.stream, operation, &inputs[..operation.input_count()], scalar)?;
+    expect_equal(&context.stream.download(&new)?, &expected)
+        .explain(|| format!("{count} columns of {length} into a new buffer"))?;
+
     if !operation.is_reduction() {
         let run = |stream: &Stream, input: Batch<'_, u8>, output: Batch<'_, u8>| {
             ops.run_into(stream, operation, &[input], scalar, output)

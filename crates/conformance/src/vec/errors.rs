@@ -23,9 +23,10 @@ fn operations(context: &mut Context) -> Outcome {
     for &operation in Operation::ALL {
         let (count, length) = (operation.input_count(), operation.output_length(9));
         let (output, scalar) = (buffer.slice(32..32 + length)?, operation.takes_scalar().then_some(&one));
-        let run =
-            |last, scalar, output| ops.run_into(stream, operation, &[input.into(), last][2 - count..], scalar, output);
-        let inputs = [input.into(); 3];
+        let run = |last: papilio::Batch<u8>, scalar, output| {
+            ops.run_into(stream, operation, &[input.into(), last][2 - count..], scalar, output)
+        };
+        let inputs = [input; 3];
         let mut calls = vec![
             (run(input.into(), scalar, buffer.slice(32..34 + length)?), InvalidLength),
             (run(input.into(), scalar, buffer.slice(1..1 + length)?), Overlap),
@@ -33,7 +34,7 @@ fn operations(context: &mut Context) -> Outcome {
             (run((&other_device).into(), scalar, output), WrongDevice),
             (run(input.into(), scalar.xor(Some(&one)), output), InvalidArgument),
             (ops.run_into(stream, operation, &inputs, scalar, output), InvalidArgument),
-            (ops.run_into(stream, operation, &[], scalar, output), InvalidArgument),
+            (ops.run_into(stream, operation, &inputs[..0], scalar, output), InvalidArgument),
             (ops.run_into(&elsewhere, operation, &inputs[..count], scalar, output), WrongDevice),
             (run(input.columns(3)?, scalar, output), InvalidLength),
         ];
@@ -92,10 +93,10 @@ fn expressions(context: &mut Context) -> Outcome {
     let broad: Expr<'_> = (0..Expr::MAX_OPERATIONS as u64 / 2 + 1).map(|k| x * k).sum();
     let columns = (0..=Expr::MAX_COLUMNS).map(|index| buffer.slice(2 * index..2 * index + 2));
     for too_large in [deep, shared, broad, columns.collect::<Result<Vec<_>, _>>()?.into_iter().sum()] {
-        expect_error(ops.assign(stream, too_large, output), InvalidArgument)?;
+        expect_error(ops.compute_into(stream, too_large, output), InvalidArgument)?;
     }
-    expect_error(ops.assign(stream, x.rotated(1) + x, output), Overlap)?;
-    expect_error(ops.assign(stream, x * Scalar::from_coefficients([1, 2]), output), InvalidValue)?;
+    expect_error(ops.compute_into(stream, x.rotated(1) + x, output), Overlap)?;
+    expect_error(ops.compute_into(stream, x * Scalar::from_coefficients([1, 2]), output), InvalidValue)?;
     expect_error(ops.compute(stream, Expr::powers(1, 2)), InvalidArgument)?;
     expect_equal(&stream.download(&buffer)?, &data)
 }

@@ -55,7 +55,7 @@ fn random(context: &mut Context, ops: &VecOps<u8>) -> Outcome {
     let (expr, values) = terms.remove(0);
     let expected = naive::encode(field, &values);
     expect_equal(&stream.download(&ops.compute(stream, &expr)?)?, &expected)?;
-    ops.assign(stream, expr, &columns[0].0)?;
+    ops.compute_into(stream, expr, &columns[0].0)?;
     expect_equal(&stream.download(&columns[0].0)?, &expected).explain(|| "in place".into())
 }
 

@@ -115,7 +115,7 @@ fn check(context: &mut Context, field: &Field<u8>, operation: Operation, longest
             let both = stream.zeroed(field, length.max(output.len()))?;
             let (input, output) = (both.slice(..length)?, both.slice(..output.len())?);
             stream.copy(a, input)?;
-            ops.run_into(stream, operation, &[input.into(), b.into()][..operation.input_count()], scalar, output)?;
+            ops.run_into(stream, operation, &[input, b][..operation.input_count()], scalar, output)?;
             expect_equal(&stream.download(output)?, &expected).explain(|| format!("length {length} in place"))?;
         }
     }

@@ -32,8 +32,7 @@ fn scratch(context: &mut Context) -> Outcome {
         stream.write(&data, &buffer)?;
         let earlier = device.memory().limit;
         device.set_memory_limit(device.memory().in_use + 64);
-        let result =
-            ops.run_into(stream, operation, &[(&buffer).into()], operation.takes_scalar().then_some(&point), &buffer);
+        let result = ops.run_into(stream, operation, &[&buffer], operation.takes_scalar().then_some(&point), &buffer);
         device.set_memory_limit(earlier);
         expect_error(result, ErrorKind::OutOfMemory).explain(|| operation.to_string())?;
         expect_equal(&stream.download(&buffer)?, &data).explain(|| format!("{operation} without memory"))?;

@@ -1,7 +1,7 @@
 //! Bit reversal, transposition, rotation, gathering, filling and conversion between forms.
 
 use papilio::vec::VecOps;
-use papilio::{Format, Scalar};
+use papilio::{Batch, Format, Scalar, Stream};
 
 use super::batches::in_every_layout;
 use super::naive::{self, Vector};
@@ -37,14 +37,8 @@ fn bit_reverse(context: &mut Context, ops: &VecOps<u8>) -> Outcome {
         let input = Vector::random(ops.field(), &mut context.rng, length * count, true);
         let reversed = |index: usize| index / length * length + index.reverse_bits().unbounded_shr(usize::BITS - bits);
         let expected = picked(ops, &input.values, (0..length * count).map(reversed));
-        in_every_layout(
-            context,
-            ops.field(),
-            (length, count),
-            (&input.bytes, &expected),
-            length,
-            &|stream, from, to| ops.bit_reverse(stream, from, to),
-        )?;
+        let work = |stream: &Stream, from: Batch<u8>, to: Batch<u8>| ops.bit_reverse(stream, from, to);
+        in_every_layout(context, ops.field(), (length, count), (&input.bytes, &expected), length, &work)?;
     }
     Ok(())
 }
@@ -54,14 +48,8 @@ fn transpose(context: &mut Context, ops: &VecOps<u8>) -> Outcome {
     for (length, count) in shapes.into_iter().take(if context.depth == Depth::Tiny { 4 } else { shapes.len() }) {
         let input = Vector::random(ops.field(), &mut context.rng, length * count, true);
         let expected = naive::encode(ops.field(), &input.values);
-        in_every_layout(
-            context,
-            ops.field(),
-            (length, count),
-            (&input.bytes, &expected),
-            length,
-            &|stream, from, to| ops.transpose(stream, from, to),
-        )?;
+        let work = |stream: &Stream, from: Batch<u8>, to: Batch<u8>| ops.transpose(stream, from, to);
+        in_every_layout(context, ops.field(), (length, count), (&input.bytes, &expected), length, &work)?;
 
         let (stream, buffer) = (&context.stream, context.stream.upload(ops.field(), &input.bytes)?);
         ops.transpose(stream, buffer.columns(count)?, buffer.rows(count)?)?;

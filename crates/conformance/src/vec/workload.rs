@@ -100,10 +100,10 @@ impl Workload {
         let Self { ops, scalar, inputs, output, .. } = self;
         match self.work {
             Work::Operation(operation) => {
-                let inputs: Vec<_> = inputs.iter().map(Into::into).collect();
+                let inputs: Vec<_> = inputs.iter().collect();
                 ops.run_into(stream, operation, &inputs, operation.takes_scalar().then_some(scalar), output)
             }
-            Work::Fused => ops.assign(stream, (column(&inputs[0]) * &inputs[1] - &inputs[2]) * scalar, output),
+            Work::Fused => ops.compute_into(stream, (column(&inputs[0]) * &inputs[1] - &inputs[2]) * scalar, output),
             Work::Copy => stream.copy(&inputs[0], output),
             Work::BitReverse => ops.bit_reverse(stream, &inputs[0], output),
         }

@@ -62,7 +62,7 @@ fn vector_operations(sandbox: &Sandbox) -> Result<()> {
     save("b.in", &b);
     let buffers = [stream.upload(&field, &a)?, stream.upload(&field, &b)?];
     for &operation in Operation::ALL {
-        let inputs = &buffers.each_ref().map(Into::into)[..operation.input_count()];
+        let inputs = &buffers.each_ref()[..operation.input_count()];
         let result = ops.run(&stream, operation, inputs, operation.takes_scalar().then_some(&five))?;
         save(&format!("{}.out", operation.name().to_uppercase().replace('-', "_")), &stream.download(&result)?);
     }

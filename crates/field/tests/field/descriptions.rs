@@ -22,7 +22,7 @@ fn named_constants_pass_the_checks_for_a_callers_own() {
         assert_eq!(kind(field.root(two_adicity + 1)), ErrorKind::InvalidLength);
         if field.degree() > 1 {
             let half = Scalar::from_biguint(field.modulus() >> 1);
-            let symbol = field.pow_biguint(field.non_residue(), half.biguint());
+            let symbol = Scalar::from_biguint(field.non_residue().biguint().modpow(half.biguint(), field.modulus()));
             assert_eq!(symbol, field.parse("-1").unwrap(), "{name} is no field");
         }
     }

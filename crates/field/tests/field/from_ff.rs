@@ -40,7 +40,7 @@ where
         let mut products = bytes.clone();
         Slices::new(&field).mul(&bytes, &bytes, &mut products);
         assert_eq!(field.format().decode_vec(&products).unwrap(), squares);
-        assert_eq!(field.scalar(&F::from(77)), 77.into());
+        assert_eq!(field.scalar(&F::from(77)).unwrap(), 77.into());
         assert_eq!(field.element(77).unwrap(), F::from(77));
     }
 }

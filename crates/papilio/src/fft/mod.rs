@@ -55,7 +55,7 @@ fn checked<F>(field: &Field<F>, length: usize, omega: &F, log_n: u32) -> Result<
     if 1usize.checked_shl(log_n) != Some(length) {
         bail!(InvalidLength, "there are {length} values, but log_n is {log_n}");
     }
-    let transform = Ntt::builder(field, log_n).root(field.scalar(omega));
+    let transform = Ntt::builder(field, log_n).root(field.scalar(omega)?);
     transform.transform()?;
     Ok(transform)
 }

@@ -113,7 +113,7 @@ impl<'a> Job<'a> {
     }
 
     /// Adds the extension of each column of `input` into `output`.
-    pub fn lde<T>(
+    pub fn lde_into<T>(
         &mut self,
         extension: &LdeBuilder<T>,
         input: &'a [T],
@@ -125,7 +125,7 @@ impl<'a> Job<'a> {
     }
 
     /// Adds a vector operation on one or two inputs of the same length, with its scalar if it has one.
-    pub fn vec<T>(
+    pub fn vec_into<T>(
         &mut self,
         field: &Field<T>,
         operation: Operation,
@@ -145,7 +145,7 @@ impl<'a> Job<'a> {
     }
 
     /// Adds the packing of whole elements into bit planes.
-    pub fn pack(
+    pub fn pack_into(
         &mut self,
         layout: &BitLayout,
         elements: &'a [u32],
@@ -157,7 +157,7 @@ impl<'a> Job<'a> {
     }
 
     /// Adds the unpacking of `count` elements. `packed` must be exactly their groups.
-    pub fn unpack(
+    pub fn unpack_into(
         &mut self,
         layout: &BitLayout,
         packed: &'a [u32],

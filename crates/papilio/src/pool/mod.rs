@@ -126,15 +126,15 @@ impl Pool {
         self.run(job).result()
     }
 
-    /// Extends `input` into a new vector, as [`Job::lde`] does.
+    /// Extends `input` into a new vector, as [`Job::lde_into`] does.
     pub fn lde<T>(&self, extension: &LdeBuilder<T>, input: &[T]) -> Result<Vec<T>> {
         let (mut output, mut job) = (Vec::new(), Job::new());
-        job.lde(extension, input, &mut output)?;
+        job.lde_into(extension, input, &mut output)?;
         self.run(job).result()?;
         Ok(output)
     }
 
-    /// Runs a vector operation into a new vector, as [`Job::vec`] does.
+    /// Runs a vector operation into a new vector, as [`Job::vec_into`] does.
     pub fn vec<T>(
         &self,
         field: &Field<T>,
@@ -143,7 +143,7 @@ impl Pool {
         scalar: Option<&Scalar>,
     ) -> Result<Vec<T>> {
         let (mut output, mut job) = (Vec::new(), Job::new());
-        job.vec(field, operation, inputs, scalar, &mut output)?;
+        job.vec_into(field, operation, inputs, scalar, &mut output)?;
         self.run(job).result()?;
         Ok(output)
     }

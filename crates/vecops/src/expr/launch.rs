@@ -60,7 +60,7 @@ impl Engine {
     pub fn length_of(&self, expr: &Expr<'_>) -> Result<usize> {
         match lower(self, expr)?.1.columns.first() {
             Some(column) => Ok(column.0.len()),
-            None => bail!(InvalidArgument, "an expression with no column has no length: assign it to a view"),
+            None => bail!(InvalidArgument, "an expression with no column has no length: compute it into a view"),
         }
     }
 

@@ -46,7 +46,7 @@ impl<'a> Column<'a> {
 
 /// A value for each index, built with `+`, `-` and `*` from [`Column`]s, scalars and [`Expr::powers`].
 ///
-/// [`VecOps::assign`](crate::VecOps::assign) runs it as one kernel, which reads each column once and
+/// [`VecOps::compute`](crate::VecOps::compute) runs it as one kernel, which reads each column once and
 /// computes a repeated part once. The kernel depends only on the expression's shape: other buffers,
 /// lengths, scalars and rotations compile nothing. A clone, or an operand `&expr`, shares its parts.
 #[derive(Clone)]
@@ -75,9 +75,9 @@ pub(crate) enum Operator {
 }
 
 impl Expr<'_> {
-    /// The most sums, differences and products in one expression. A shared part counts once.
+    /// The most sums, differences and products in one expression. A shared part counts once. It may grow.
     pub const MAX_OPERATIONS: usize = 512;
-    /// The most distinct views in one expression. Rotations of a view count as that view.
+    /// The most distinct views in one expression. Rotations of a view count as that view. It may grow.
     pub const MAX_COLUMNS: usize = 48;
 
     /// `first * ratio^i` at index `i`, computed on the fly.

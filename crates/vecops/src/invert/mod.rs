@@ -26,7 +26,7 @@ const NATIVE_INVERSIONS: usize = 8;
 impl<T> VecOps<T> {
     /// `1 / input[i]`. A zero stays zero.
     ///
-    /// In place it needs scratch memory of at most the input's size, and otherwise about an eighth.
+    /// In place it needs scratch memory of at most the input's size, and otherwise a sixteenth of it.
     pub fn inverse<'a>(
         &self,
         stream: &Stream,

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use papilio_field::{Field, Scalar};
-use papilio_hal::{Batch, Buffer, Result, Stream};
+use papilio_hal::{Buffer, Result, Stream};
 use papilio_vecops::{Expr, Operation, Scan, VecOps, column};
 
 use super::Cut;
@@ -107,16 +107,15 @@ impl Ranges {
             let carry = self.total_before(piece).map(|total| stream.upload(field, total)).transpose()?;
             return ops.scan(stream, scan, data, carry.as_ref().map(Buffer::view), data).map(Some);
         }
+        let views: Vec<_> = inputs.iter().map(Buffer::view).collect();
         if operation.is_reduction() {
-            let views: Vec<_> = inputs.iter().map(Buffer::view).collect();
             return ops.run(stream, *operation, &views, scalar.as_ref()).map(Some);
         }
         if *operation == Operation::DistributePowers {
             let powers = Expr::powers(self.work.power(self.range(piece).start), self.work.scalar());
-            ops.assign(stream, column(data) * powers, data)?;
+            ops.compute_into(stream, column(data) * powers, data)?;
         } else {
-            let batches: Vec<_> = inputs.iter().map(Batch::from).collect();
-            ops.run_into(stream, *operation, &batches, scalar.as_ref(), data)?;
+            ops.run_into(stream, *operation, &views, scalar.as_ref(), data)?;
         }
         Ok(None)
     }
