@@ -11,6 +11,9 @@
 //! let report = suite.run(|finished| println!("{finished}"));
 //! assert!(report.is_success(), "{report}");
 //! ```
+//!
+//! Any release may add or rename checks. The hidden items, with which checks are written, serve
+//! Papilio's own tests and benchmarks and are not API.
 
 #[doc(hidden)]
 pub mod bitslice;
@@ -32,9 +35,13 @@ pub mod support;
 #[doc(hidden)]
 pub mod vec;
 
-pub use outcome::{Explain, Failure, Outcome, expect_equal, expect_error};
+#[doc(hidden)]
+pub use outcome::{Explain, expect_equal, expect_error};
+pub use outcome::{Failure, Outcome};
 pub use report::{Finished, Report};
-pub use suite::{Context, Depth, Suite};
+#[doc(hidden)]
+pub use suite::Context;
+pub use suite::{Depth, Suite};
 
 /// Each part of the library adds its checks, named `part/topic/case`.
 const PARTS: &[fn(&mut Suite)] =

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display};
 
 use papilio::{Error, ErrorKind};
 
-/// The result of a check, or of a step in one.
+/// The result of a check.
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 /// Why a check did not pass.
@@ -46,6 +46,7 @@ impl<T, E: Into<Failure>> Explain<T> for Result<T, E> {
 }
 
 /// Fails the enclosing check with a formatted message unless the condition holds.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {

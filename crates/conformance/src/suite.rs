@@ -7,6 +7,7 @@ use crate::{Finished, Outcome, Report, runner};
 
 /// How much a suite tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Depth {
     /// A few thousand operations a check, for a simulator such as Oclgrind. The device is made to
     /// report small limits, so that short inputs already take several groups and passes.
@@ -19,6 +20,7 @@ pub enum Depth {
 
 impl Depth {
     /// The value that goes with this depth.
+    #[doc(hidden)]
     pub fn pick<T>(self, tiny: T, quick: T, full: T) -> T {
         match self {
             Self::Tiny => tiny,
@@ -73,6 +75,7 @@ pub struct Suite {
 
 impl Suite {
     /// A suite with no checks yet.
+    #[doc(hidden)]
     pub fn new(device: &Device, depth: Depth) -> Self {
         let device = match depth {
             Depth::Tiny => device.with_limits(TINY_GROUP_SIZE, TINY_LOCAL_BYTES),
@@ -91,21 +94,25 @@ impl Suite {
     }
 
     /// The device under test.
+    #[doc(hidden)]
     pub fn device(&self) -> &Device {
         &self.device
     }
 
     /// How much the checks should try.
+    #[doc(hidden)]
     pub fn depth(&self) -> Depth {
         self.depth
     }
 
     /// Adds a check that runs beside others and needs little memory.
+    #[doc(hidden)]
     pub fn add(&mut self, name: impl Into<String>, body: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static) {
         self.add_large(name, 0, body);
     }
 
     /// Adds a check that waits until the device has `bytes` to spare, or is skipped if it never has.
+    #[doc(hidden)]
     pub fn add_large(
         &mut self,
         name: impl Into<String>,
@@ -117,6 +124,7 @@ impl Suite {
     }
 
     /// Adds a check that measures or limits the device's memory. These run first, one at a time.
+    #[doc(hidden)]
     pub fn add_alone(
         &mut self,
         name: impl Into<String>,
@@ -127,17 +135,15 @@ impl Suite {
     }
 
     /// Keeps the checks whose name contains one of the patterns, or all if there is no pattern.
-    pub fn matching(mut self, patterns: &[impl AsRef<str>]) -> Self {
-        if !patterns.is_empty() {
-            self.checks.retain(|check| patterns.iter().any(|p| check.name.contains(p.as_ref())));
-        }
-        self
+    #[must_use]
+    pub fn matching(self, patterns: &[impl AsRef<str>]) -> Self {
+        self.filter(|name| patterns.is_empty() || patterns.iter().any(|pattern| name.contains(pattern.as_ref())))
     }
 
-    /// Keeps every `count`th check, starting with number `index`, for one of several processes.
+    /// Keeps the checks that `keep` accepts. It sees each name once, in the order of [`names`](Self::names).
     #[must_use]
-    pub fn shard(mut self, index: usize, count: usize) -> Self {
-        self.checks = self.checks.into_iter().skip(index).step_by(count.max(1)).collect();
+    pub fn filter(mut self, mut keep: impl FnMut(&str) -> bool) -> Self {
+        self.checks.retain(|check| keep(&check.name));
         self
     }
 

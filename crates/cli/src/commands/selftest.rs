@@ -15,7 +15,7 @@ pub struct Options {
     /// Try every field and the largest sizes
     #[arg(long)]
     full: bool,
-    /// Run only the Kth of N shares of the checks, for drivers that compile one kernel at a time
+    /// Run only the Kth of N shares of the checks, so that N processes can run at once
     #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1")]
     shard: (usize, usize),
 }
@@ -29,12 +29,15 @@ impl Options {
     pub fn run(&self, global: &GlobalOptions) -> Result {
         let session = Session::start(global)?;
         let depth = if self.full { Depth::Full } else { Depth::Quick };
-        let suite =
-            Suite::standard(&session.device, depth).matching(&self.filters).shard(self.shard.0 - 1, self.shard.1);
-        let (total, device, progress) = (suite.names().len(), session.device.name(), &session.progress);
-        if total == 0 && self.shard.0 == 1 {
+        let suite = Suite::standard(&session.device, depth).matching(&self.filters);
+        if suite.names().len() == 0 {
             return Err(Failure::usage(format!("no check matches {}", self.filters.join(" or "))));
         }
+        // Dealt like cards, since neighbouring checks take similar times.
+        let (share, shares) = self.shard;
+        let mut turns = (1..=shares).cycle();
+        let suite = suite.filter(|_| turns.next() == Some(share));
+        let (total, device, progress) = (suite.names().len(), session.device.name(), &session.progress);
         print_line(format_args!("running {total} checks on {device}"))?;
 
         let mut done = 0;

@@ -31,6 +31,25 @@ fn selftest_runs_the_checks_that_match() {
 }
 
 #[test]
+fn shards_run_each_check_once() {
+    let passed = |options: &str| -> Vec<String> {
+        let report = text_of(&format!("selftest ntt/errors {options}"), "");
+        report.lines().filter_map(|line| Some(line.strip_prefix("ok")?.split_whitespace().next()?.into())).collect()
+    };
+    let mut whole = passed("");
+    whole.sort();
+    for count in [2, 5] {
+        let mut parts: Vec<_> = (1..=count).flat_map(|share| passed(&format!("--shard {share}/{count}"))).collect();
+        parts.sort();
+        assert!(parts == whole && whole.len() > 2, "{parts:?}");
+    }
+    for options in ["--shard 0/2", "--shard 3/2", "--shard 1/0", "--shard 1"] {
+        assert_refused(&mut papilio(&format!("selftest {options}")), "", 2, "K/N");
+    }
+    assert_refused(&mut papilio("selftest --shard 2/2 nonsense"), "", 2, "nonsense");
+}
+
+#[test]
 fn selftest_fails_where_a_check_does() {
     let output = run(&mut papilio("selftest --memory-limit 1 ntt/errors/batches"), "");
     assert_eq!(output.status.code(), Some(1));
