@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use papilio_hal::host_memory;
 
 use crate::{Failure, Result};
 
@@ -19,14 +20,32 @@ pub fn input_name(path: &Path) -> String {
     if is_standard(path) { "standard input".into() } else { path.display().to_string() }
 }
 
+/// The most that a file and the values read from it may take. Linux grants more memory than it
+/// has, and then kills the process.
+pub fn most_input_bytes() -> usize {
+    host_memory::total_bytes() / 4 * 3
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let most = most_input_bytes();
     let bytes = if is_standard(path) {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+        read_at_most(io::stdin(), 0, most)
     } else {
-        fs::read(path)
+        File::open(path).and_then(|file| read_at_most(&file, file.metadata()?.len(), most))
     };
     bytes.map_err(|error| Failure::new(format!("cannot read {}: {error}", input_name(path))))
+}
+
+/// `known_len` is 0 for a pipe, which has to be read to be measured.
+fn read_at_most(source: impl Read, known_len: u64, most: usize) -> io::Result<Vec<u8>> {
+    let check = |len: u64| match usize::try_from(len) {
+        Ok(len) if len <= most => Ok(len),
+        _ => Err(io::Error::other(format!("it has more than {most} bytes, three quarters of this machine's memory"))),
+    };
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(check(known_len)?)?;
+    source.take(most as u64 + 1).read_to_end(&mut bytes)?;
+    check(bytes.len() as u64).map(|_| bytes)
 }
 
 /// Like `println!`, which would panic on a closed pipe.
@@ -92,4 +111,10 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     draft.as_file().sync_data()?;
     draft.persist(&path)?;
     Ok(())
+}
+
+#[test]
+fn an_endless_input_is_refused() {
+    assert_eq!(read_at_most(io::repeat(7).take(9), 0, 9).unwrap(), [7; 9]);
+    assert!(read_at_most(io::repeat(7), 0, 9).unwrap_err().to_string().contains("more than 9 bytes"));
 }

@@ -49,8 +49,9 @@ impl ValueOptions {
         let refuse = |cause: String| Failure::new(format!("{}: {cause}", files::input_name(path)));
         let file = files::read(path)?;
         session.progress.step("reading");
+        let room = files::most_input_bytes() - file.len();
         let (raw, unit, unit_bytes) = match self.format {
-            Format::Text => (text::read(&file, field).map_err(refuse)?, "values", field.width()),
+            Format::Text => (text::read(&file, field, room).map_err(refuse)?, "values", field.width()),
             Format::Raw => (file, "bytes", 1),
         };
         if !raw.len().is_multiple_of(field.element_bytes()) {

@@ -1,5 +1,6 @@
 //! `papilio bitslice`
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -54,8 +55,10 @@ impl Options {
         let (count, words) = (self.measure(&layout, input.len()))
             .map_err(|cause| Failure::new(format!("{}: {cause}", files::input_name(&self.input))))?;
 
-        let values: Vec<u32> = bytemuck::pod_collect_to_vec(&input[..4 * words]);
-        drop(input);
+        // Allocators align all but the smallest blocks, so a large input is not copied.
+        let bytes = &input[..4 * words];
+        let values: Cow<[u32]> =
+            bytemuck::try_cast_slice(bytes).map_or_else(|_| bytemuck::pod_collect_to_vec(bytes).into(), Cow::from);
         let (mut output, mut job) = (Vec::new(), Job::new());
         match self.operation {
             Operation::Pack => job.pack_into(&layout, &values, &mut output)?,

@@ -6,4 +6,5 @@ pub mod lde;
 pub mod ntt;
 pub mod selftest;
 mod shape;
+mod transform;
 pub mod vec;

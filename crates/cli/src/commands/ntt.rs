@@ -1,58 +1,47 @@
 //! `papilio ntt`
 
-use std::path::PathBuf;
-
 use clap::Args;
 use papilio::{Direction, Job, Ntt};
 
-use super::shape::Shape;
+use super::transform::TransformOptions;
 use crate::Result;
 use crate::session::{GlobalOptions, Session};
-use crate::values::{ValueOptions, scalar};
+use crate::values::scalar;
 
 #[derive(Args)]
 pub struct Options {
-    /// The input file, or - for standard input
-    #[arg(value_name = "IN")]
-    input: PathBuf,
     /// Turn evaluations into coefficients, the factor 1/n included
     #[arg(long)]
     inverse: bool,
-    /// Evaluate on the coset of the roots of unity times C [default: 1]
-    #[arg(long, value_name = "C", allow_hyphen_values = true)]
-    shift: Option<String>,
     /// The forward root, of order n, in either direction [default: the field's]
     #[arg(long, value_name = "W", allow_hyphen_values = true)]
     omega: Option<String>,
     #[command(flatten)]
-    values: ValueOptions,
-    #[command(flatten)]
-    shape: Shape,
+    transform: TransformOptions,
 }
 
 impl Options {
     pub fn run(&self, global: &GlobalOptions) -> Result {
-        let field = self.values.field()?;
-        let shift = scalar(&field, "--shift", self.shift.as_deref())?;
+        let TransformOptions { input: path, values, shape, .. } = &self.transform;
+        let field = values.field()?;
+        let shift = self.transform.shift(&field)?;
         let root = scalar(&field, "--omega", self.omega.as_deref())?;
         let session = Session::start(global)?;
-        let mut values = self.values.read(&session, &field, &self.input)?;
+        let mut data = values.read(&session, &field, path)?;
 
-        let mut builder = Ntt::builder(&field, self.shape.log_length(&field, &values)?)
+        let mut builder = Ntt::builder(&field, shape.log_length(&field, &data)?)
             .direction(if self.inverse { Direction::Inverse } else { Direction::Forward })
-            .layout(self.shape.layout())
-            .input_order(self.shape.input_order())
-            .output_order(self.shape.output_order());
-        if let Some(shift) = shift {
-            builder = builder.shift(shift);
-        }
+            .shift(shift)
+            .layout(shape.layout())
+            .input_order(shape.input_order())
+            .output_order(shape.output_order());
         if let Some(root) = root {
             builder = builder.root(root);
         }
 
         let mut job = Job::new();
-        job.ntt(&builder, &mut values)?;
+        job.ntt(&builder, &mut data)?;
         session.run("transforming", job)?;
-        self.values.write(&session, &field, &values)
+        values.write(&session, &field, &data)
     }
 }

@@ -3,12 +3,13 @@
 use papilio::FieldSpec;
 
 use super::number::{Converter, Problem};
+use super::{excerpt, is_line_end, may_be_grouped, table};
 
 /// These would pass for comments, and the rest of their row would be lost.
 const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
 
-/// The raw form of the values in `file`, or a message that begins with `line N`.
-pub fn read(file: &[u8], field: &FieldSpec) -> Result<Vec<u8>, String> {
+/// The raw form of the values in `file`, in at most `room` bytes, or a message that begins with `line N`.
+pub fn read(file: &[u8], field: &FieldSpec, room: usize) -> Result<Vec<u8>, String> {
     // This follows a byte-order mark to UTF-16. Bytes that are not text matter only in a value.
     let (text, ..) = encoding_rs::UTF_8.decode(file);
     let mut reader = Reader {
@@ -20,11 +21,14 @@ pub fn read(file: &[u8], field: &FieldSpec) -> Result<Vec<u8>, String> {
         bracketed: None,
         previous: None,
         raw: Vec::new(),
+        room,
     };
-    match reader.read_all() {
-        Ok(()) => Ok(reader.raw),
-        Err(cause) => Err(format!("line {}: {cause}", line_number(&text[..reader.at]))),
-    }
+    let doubt = match reader.read_all() {
+        Err(cause) => Some((reader.at, cause)),
+        Ok(()) if reader.bracketed == Some(false) => table::find_doubt(&text),
+        Ok(()) => None,
+    };
+    doubt.map_or(Ok(reader.raw), |(at, cause)| Err(format!("line {}: {cause}", line_number(&text[..at]))))
 }
 
 /// After an error, `at` is on the line to blame.
@@ -40,6 +44,7 @@ struct Reader<'a> {
     /// The last value on this line, and where it ends.
     previous: Option<(&'a str, usize)>,
     raw: Vec<u8>,
+    room: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -93,8 +98,9 @@ impl<'a> Reader<'a> {
         let word = &rest[..quoted_len + word_len(&rest[quoted_len..])];
         let number = if word.len() == quoted_len { word[1..quoted_len - 1].trim() } else { word };
 
-        // No input is too large for this process to refuse in good order.
-        self.raw.try_reserve(self.field.width()).map_err(|_| "out of memory")?;
+        if self.room - self.raw.len() < self.field.width() || self.raw.try_reserve(self.field.width()).is_err() {
+            return Err("the values up to here fill this machine's memory".into());
+        }
         self.converter.append(number, &mut self.raw).map_err(|why| self.describe(number, why))?;
         self.check_surroundings(word)?;
         self.at += word.len();
@@ -117,11 +123,7 @@ impl<'a> Reader<'a> {
             return Err(format!("a value is missing before {}", excerpt(word)));
         }
         if looks_like_thousands(previous, gap, word) {
-            let number = excerpt(&format!("{previous}{gap}{word}"));
-            return Err(format!(
-                "{number} may be one number or two: leave out thousands separators, \
-                 or write a comma and a space between values"
-            ));
+            return Err(may_be_grouped(&format!("{previous}{gap}{word}")));
         }
         Ok(())
     }
@@ -137,13 +139,22 @@ impl<'a> Reader<'a> {
                 "{shown} is not UTF-8, nor UTF-16 with a byte-order mark; for binary input use \
                  --format raw"
             ),
-            Problem::NotAnInteger => format!("{shown} is not a decimal or 0x hexadecimal integer"),
+            Problem::NotAnInteger => format!("{shown} is not a decimal or 0x hexadecimal integer{}", self.advice(word)),
         }
     }
-}
 
-fn is_line_end(character: char) -> bool {
-    matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+    /// What to do about a word that is no integer, where its origin can be told.
+    fn advice(&self, word: &str) -> &'static str {
+        if word.contains(['.', '+']) && word.parse::<f64>().is_ok() {
+            "; floating point may have lost digits, so export the values as integers or as text"
+        } else if word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            "; hexadecimal values begin with 0x"
+        } else if self.raw.is_empty() && !word.contains(char::is_numeric) {
+            "; if this line is a heading, begin it with #"
+        } else {
+            ""
+        }
+    }
 }
 
 fn is_separator(character: char) -> bool {
@@ -172,12 +183,4 @@ fn looks_like_thousands(before: &str, gap: &str, after: &str) -> bool {
 
 fn line_number(before: &str) -> usize {
     1 + before.matches(is_line_end).count() - before.matches("\r\n").count()
-}
-
-/// Enough of a word to find it by, with anything invisible spelled out.
-fn excerpt(word: &str) -> String {
-    match word.char_indices().nth(40) {
-        Some((end, _)) => format!("{:?}...", &word[..end]),
-        None => format!("{word:?}"),
-    }
 }

@@ -2,10 +2,14 @@ use num_bigint::BigUint;
 use papilio::{FieldSpec, fields};
 use papilio_conformance::data::Rng;
 
-use super::{read, write_decimal, write_hex};
+use super::{write_decimal, write_hex};
 
 const BABYBEAR: u64 = 0x7800_0001;
 const GOLDILOCKS: u64 = 0xffff_ffff_0000_0001;
+
+fn read(file: &[u8], field: &FieldSpec) -> Result<Vec<u8>, String> {
+    super::read(file, field, usize::MAX)
+}
 
 fn values(file: &[u8], field: &FieldSpec) -> Result<Vec<BigUint>, String> {
     Ok(read(file, field)?.chunks(field.width()).map(BigUint::from_bytes_le).collect())
@@ -37,6 +41,11 @@ fn lists_are_read_as_people_write_them() {
         "[[1, 171],\n [-1, 0]]",
         "[\"1\", \"0xAB\", '-1', \" 0 \"]",
         "\u{feff}# a comment, [with 5 \"things\r1 171#5\n\u{feff}-1\u{a0}0 # 6",
+        ",1,171,\n,-1,0,\n",
+        "1,\n171,\n-1,\n0",
+        "1,171\n-1,0",
+        "1,\n171, -1\n0,",
+        "[1,\n171,-1\n,0]",
         "0001 0171 -0001 0000",
     ] {
         assert_eq!(small_values(text, &fields::babybear()), [1, 171, BABYBEAR - 1, 0], "{text:?}");
@@ -82,6 +91,13 @@ fn anything_else_is_refused_with_its_line_and_cause() {
         ("[1, 2]\n3", 2, "outside"),
         ("1,2\n#N/A,4", 2, "spreadsheet"),
         ("1,,2", 1, "missing"),
+        (",17\n20,999\n", 1, "missing"),
+        ("1;2;3\r\n4;5;6\r\n\r\n7;8;\r\n", 4, "missing"),
+        ("# a, b\n1\t2\t3\n4\t\t6", 3, "missing"),
+        ("17\n1,234,567\n-45,678\n", 2, "thousands"),
+        ("1\n1.23457E+18", 2, "lost digits"),
+        ("\n0123456789abcdef", 2, "begin with 0x"),
+        ("sep=;\n1;2", 1, "begin it with #"),
         ("5\n1,000,000", 2, "thousands"),
         ("12\u{202f}345", 1, "thousands"),
         ("1\u{0}\n\u{0}", 1, "--format raw"),
@@ -97,6 +113,13 @@ fn a_very_long_number_gets_a_short_message() {
     let error = read(&vec![b'9'; 1 << 22], &fields::bn254()).unwrap_err();
     assert!(error.contains("not below the modulus") && error.len() < 120, "{error}");
     assert_eq!(small_values(&format!("{}7", "0".repeat(1 << 20)), &fields::bn254()), [7]);
+}
+
+#[test]
+fn values_that_outgrow_memory_are_refused() {
+    assert_eq!(super::read(b"1\n2", &fields::bn254(), 64).unwrap().len(), 64);
+    let error = super::read(b"1\n2\n3", &fields::bn254(), 95).unwrap_err();
+    assert!(error.starts_with("line 3: ") && error.contains("memory"), "{error}");
 }
 
 /// Values of every size, with the limits of limbs and of digit groups among them.
@@ -122,7 +145,8 @@ fn random_text(rng: &mut Rng, values: &[BigUint], field: &FieldSpec) -> String {
         format!("{quote}{number}{quote}{gap}")
     });
     let list: String = words.collect();
-    if rng.below(3) == 0 { format!("[{list}]") } else { list }
+    // Without brackets, a list may by chance look like a table with an empty cell.
+    if rng.below(3) == 0 || super::table::find_doubt(&list).is_some() { format!("[{list}]") } else { list }
 }
 
 #[test]
@@ -161,13 +185,23 @@ fn plain_reading(file: &[u8], field: &FieldSpec) -> Option<Vec<BigUint>> {
 
 #[test]
 fn damaged_lists_are_refused_in_one_line_or_read_for_what_they_say() {
+    fuzz(2, 20_000);
+}
+
+#[test]
+#[ignore = "takes half a minute"]
+fn long_fuzzing() {
+    fuzz(3, 2_000_000);
+}
+
+fn fuzz(seed: u64, rounds: usize) {
     const PIECES: &[&str] = &[
         "[", "]", "\"", "'", "#", "-", "0x", "0", "9", "f", ",", ";", " ", "\n", "\r", ".", "\0", "\u{feff}", "\u{a0}",
-        "\u{2028}", "é", "٣",
+        "\u{2028}", "é", "٣", "\t", ",123", "\r\n", "\u{85}", "\u{202f}", "#N/A",
     ];
-    let (mut rng, fields) = (Rng::new(2), test_fields());
+    let (mut rng, fields) = (Rng::new(seed), test_fields());
     let (mut accepted, mut refused) = (0, 0);
-    for _ in 0..20_000 {
+    for _ in 0..rounds {
         let field = &rng.choose(&fields);
         let original = random_values(&mut rng, field);
         let mut file = format!(" {}", random_text(&mut rng, &original, field)).into_bytes();
@@ -180,6 +214,10 @@ fn damaged_lists_are_refused_in_one_line_or_read_for_what_they_say() {
             file.splice(removed, piece.iter().copied());
         }
         let shown = String::from_utf8_lossy(&file);
+        // The same text as UTF-16, whole or cut anywhere.
+        let wide = utf16(&shown, u16::to_le_bytes);
+        assert_eq!(read(&wide, field), read(&file, field), "{shown:?}");
+        assert!(read(&wide[..rng.below(wide.len())], field).err().is_none_or(|error| error.starts_with("line ")));
         match values(&file, field) {
             Ok(values) => {
                 assert_eq!(Some(values), plain_reading(&file, field), "{shown:?}");

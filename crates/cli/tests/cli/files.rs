@@ -39,6 +39,18 @@ fn a_failure_leaves_the_output_as_it_was() {
     assert_eq!(entries(folder.path()), 1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_larger_than_memory_is_refused_unread() {
+    // A hole takes no room on the disk.
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(8 << 40).unwrap();
+    for words in ["ntt --field 17", "vec sum --field 17 --format raw", "bitslice pack --element-bits 32 --word-bits 32"]
+    {
+        assert_refused(papilio(words).arg(file.path()), "", 1, "this machine's memory");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_write_that_fails_half_way_leaves_no_file() {
