@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::shell::{command, output, root, run, target};
+use crate::shell::{command, create, files_under, output, root, run, target};
 use crate::tools::{POCL, SystemTool, Tools};
 use crate::{Result, check_options};
 
@@ -145,18 +145,6 @@ fn pack_jar(classes: &Path, jar: &Path) -> Result {
     run(command("jar cf").arg(jar).arg("-C").arg(classes).arg("."))
 }
 
-/// Relative to the checkout, which keeps the printed command short.
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let relative = |path: &Path| path.strip_prefix(root()).unwrap_or(path).to_owned();
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![relative(&path)] }).collect()
-}
-
 fn copy(from: &Path, to: &Path) -> Result {
     create(to, |to| fs::copy(from, to).map(drop)).map_err(|error| format!("{error} (from {})", from.display()))
-}
-
-fn create(path: &Path, write: impl FnOnce(&Path) -> std::io::Result<()>) -> Result {
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write(path));
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

@@ -1,4 +1,4 @@
-//! The tasks `test`, `conformance` and `kernels`.
+//! The tasks `test`, `tools`, `conformance` and `kernels`.
 
 use std::process::Command;
 
@@ -20,6 +20,13 @@ pub fn test(options: &[&str]) -> Result {
         run(tools.lend_for_running(&mut cargo_test("--no-fail-fast", required)))?;
         run(tools.lend_to(&mut cargo_test("--test kernels", required)))?;
         bindings.run(tools)
+    })
+}
+
+pub fn set_up_tools() -> Result {
+    with_tools(None, |tools| {
+        Bindings::new(tools, "--workspace");
+        Ok(())
     })
 }
 

@@ -2,9 +2,12 @@
 
 mod bindings;
 mod checks;
+mod packages;
 mod peers;
 mod shell;
 mod tools;
+mod try_install;
+mod unpacked;
 
 use std::process::ExitCode;
 
@@ -16,6 +19,8 @@ Usage: cargo xtask TASK
   test [--require]
       Set up the test tools, run every test, compile the kernels and test the bindings (--dev).
       --require fails where anything but a GPU is missing.
+  tools
+      Only set up the tools of `test`.
   conformance [--require] [cpu] [opencl] [cuda] [oclgrind]
       Run the conformance suite on each backend, or on those named.
       --require fails where one of them is missing.
@@ -26,6 +31,11 @@ Usage: cargo xtask TASK
       Build the C and Java libraries into target/dist, and test programs against them.
       --dev is quicker to build and slower to run. --spark adds papilio-spark.jar (a 456 MB download).
       --time compares Java's speed with Rust's. --update rewrites the header and the Java signatures.
+  packages
+      Pack the published crates into target/package, and check that no file is missing from them.
+  try-install [--require] [packages] [git] [cli]
+      Install as a user would, in a temporary folder, and extend the Ethereum blob with the result.
+      git takes the last commit. --require fails where PoCL or the blob is missing.
   peers [--dev] [sm_NN...]
       Build target/compare, a folder that races us against other libraries on a GPU machine.
       Their kernels are compiled for sm_90, or for the architectures named.
@@ -44,11 +54,14 @@ fn main() -> ExitCode {
             Ok(())
         }
         ["test", options @ ..] => checks::test(options),
+        ["tools"] => checks::set_up_tools(),
         ["conformance", options @ ..] => checks::conformance(options),
         ["kernels", options @ ..] => checks::kernels(options),
         ["bindings", options @ ..] => bindings::bindings(options),
+        ["packages"] => packages::packages(),
+        ["try-install", options @ ..] => try_install::try_install(options),
         ["peers", options @ ..] => peers::peers(options),
-        [task, ..] => Err(format!("unknown task {task:?}; see `cargo xtask help`")),
+        _ => Err(format!("unknown task {:?}; see `cargo xtask help`", words.join(" "))),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,8 +1,9 @@
-//! Running other programs.
+//! Running other programs, and handling files.
 
-use std::env;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use crate::Result;
 
@@ -47,4 +48,51 @@ pub fn run(command: &mut Command) -> Result {
 pub fn output(line: &str) -> Option<String> {
     let output = command(line).stderr(Stdio::null()).output().ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// What is in a folder, in order. A folder that is absent is empty.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Relative to the checkout if they are in it, which keeps a printed command short.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let relative = |path: &Path| path.strip_prefix(root()).unwrap_or(path).to_owned();
+    entries(folder)
+        .iter()
+        .flat_map(|path| if path.is_dir() { files_under(path) } else { vec![relative(path)] })
+        .collect()
+}
+
+pub fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(root().join(path)).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+/// Makes the folders above `path`, and has `write` make the rest.
+pub fn create(path: &Path, write: impl FnOnce(&Path) -> std::io::Result<()>) -> Result {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write(path));
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+/// A temporary folder outside the checkout.
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let random = RandomState::new().hash_one(());
+        let path = env::temp_dir().join(format!("papilio-xtask-{random:x}"));
+        create(&path, |path| fs::create_dir(path)).map(|()| Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _only_takes_room = fs::remove_dir_all(&self.0);
+    }
 }

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Result;
-use crate::shell::{self, command, output, run};
+use crate::shell::{self, command, entries, output, run};
+use crate::{Result, unpacked};
 
 /// One release for everyone, because register counts and spills depend on the compiler.
 const NVRTC_PACKAGE: &str = "nvidia-cuda-nvrtc==13.0.88";
@@ -24,11 +24,19 @@ pub struct SystemTool {
 pub const POCL: SystemTool = SystemTool {
     name: "PoCL",
     debian_packages: "pocl-opencl-icd ocl-icd-libopencl1",
-    is_present: || has_entry(Path::new("/etc/OpenCL/vendors"), "pocl"),
+    is_present: || has_entry(&opencl_drivers(), "pocl") || has_entry(&unpacked::path(OPENCL_DRIVERS), "pocl"),
 };
 
-pub const OCLGRIND: SystemTool =
-    SystemTool { name: "Oclgrind", debian_packages: "oclgrind", is_present: || output("oclgrind --version").is_some() };
+pub const OCLGRIND: SystemTool = SystemTool {
+    name: "Oclgrind",
+    debian_packages: "oclgrind",
+    is_present: || output("oclgrind --version").is_some() || unpacked::path("usr/bin/oclgrind").exists(),
+};
+
+/// These find their files wherever they are unpacked, so they need no root.
+const RELOCATABLE: [&str; 2] = [POCL.name, OCLGRIND.name];
+
+const OPENCL_DRIVERS: &str = "etc/OpenCL/vendors";
 
 const PIP: SystemTool = SystemTool {
     name: "pip",
@@ -40,15 +48,18 @@ const PIP: SystemTool = SystemTool {
 #[derive(Default)]
 pub struct Tools {
     nvrtc_folder: Option<PathBuf>,
-    /// Each tool that could not be installed, with the line that would install it.
+    /// Each tool that could not be installed, with how to get it.
     missing: Vec<(&'static str, String)>,
 }
 
 impl Tools {
-    /// Installs the tool if it is absent and that needs no password. Returns whether it is there.
+    /// Installs the tool if it is absent and that needs no password, or else unpacks it. Returns whether it is there.
     pub fn add(&mut self, tool: &SystemTool) -> bool {
         if (tool.is_present)() {
             return true;
+        }
+        if self.missing.iter().any(|&(name, _)| name == tool.name) {
+            return false;
         }
         let install = format!("apt-get install -y --no-install-recommends {}", tool.debian_packages);
         let as_root = match output("id -u") {
@@ -60,10 +71,13 @@ impl Tools {
             // One stale source fails the update, and the packages may install all the same.
             let _ = run(&mut command(&as_root("apt-get update")));
             let _ = run(&mut command(&as_root(&install)));
+        } else if RELOCATABLE.contains(&tool.name) {
+            unpacked::add(tool.debian_packages)
+                .unwrap_or_else(|cause| eprintln!("cannot set up {}: {cause}", tool.name));
         }
         let is_present = (tool.is_present)();
         if !is_present {
-            self.missing.push((tool.name, format!("sudo {install}")));
+            self.lacks(tool.name, format!("To install it, run: sudo {install}"));
         }
         is_present
     }
@@ -90,8 +104,13 @@ impl Tools {
         if has_entry(&folder, entry) {
             return Some(folder);
         }
-        self.missing.push((name, format!("{install} {}", home.display())));
+        self.lacks(name, format!("To install it, run: {install} {}", home.display()));
         None
+    }
+
+    /// Notes something for the [report](Self::report).
+    pub fn lacks(&mut self, name: &'static str, remedy: String) {
+        self.missing.push((name, remedy));
     }
 
     /// Makes a command use the tools, and keep its caches under the target folder.
@@ -103,24 +122,38 @@ impl Tools {
         }
         // Otherwise PoCL compiles each kernel again for each size of work group.
         command.env("POCL_WORK_GROUP_SPECIALIZATION", "0");
-        let folders = self.nvrtc_folder.iter().cloned().chain(library_path());
-        command.env("LD_LIBRARY_PATH", env::join_paths(folders).unwrap_or_default())
+        let drivers = unpacked::path(OPENCL_DRIVERS);
+        if drivers.exists() {
+            // The loader reads one folder only, and a GPU's driver must stay in sight.
+            for driver in entries(&opencl_drivers()).iter().filter(|driver| !driver.starts_with(&drivers)) {
+                let _left_out = fs::copy(driver, drivers.join(driver.file_name().unwrap_or_default()));
+            }
+            command.env("OCL_ICD_VENDORS", drivers);
+        }
+        let join = |folders: Vec<PathBuf>| env::join_paths(folders).unwrap_or_default();
+        let if_there = |folder: PathBuf| Vec::from_iter(folder.exists().then_some(folder));
+        let nvrtc = Vec::from_iter(self.nvrtc_folder.clone());
+        command.env("PATH", join([folders_in("PATH"), if_there(unpacked::path("usr/bin"))].concat()));
+        command.env(
+            "LD_LIBRARY_PATH",
+            join([nvrtc, folders_in("LD_LIBRARY_PATH"), if_there(unpacked::library_folder())].concat()),
+        )
     }
 
     /// The same, but leaves a machine with NVRTC of its own to that: it matches the GPU's driver.
     pub fn lend_for_running<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        let has_own = library_path().iter().any(|folder| has_entry(folder, "libnvrtc.so"))
+        let has_own = folders_in("LD_LIBRARY_PATH").iter().any(|folder| has_entry(folder, "libnvrtc.so"))
             || output("/sbin/ldconfig -p").is_some_and(|known| known.contains("libnvrtc.so"));
         Self { nvrtc_folder: self.nvrtc_folder.clone().filter(|_| !has_own), ..Self::default() }.lend_to(command)
     }
 
     /// Names each missing tool and how to get it, and fails for one if they are `required`.
     pub fn report(&self, required: bool) -> Result {
-        for (name, line) in &self.missing {
-            eprintln!("skipped: the checks that need {name}. To install it, run: {line}");
+        for (name, remedy) in &self.missing {
+            eprintln!("skipped: the checks that need {name}. {remedy}");
         }
         match self.missing.first() {
-            Some((name, _)) if required => Err(format!("{name} is required")),
+            Some((name, _)) if required => Err(format!("--require forbids running without {name}")),
             _ => Ok(()),
         }
     }
@@ -140,12 +173,16 @@ pub fn nvcc() -> Result<PathBuf> {
     Ok(nvcc)
 }
 
-fn library_path() -> Vec<PathBuf> {
-    env::var_os("LD_LIBRARY_PATH").iter().flat_map(env::split_paths).collect()
+/// The folder in which the OpenCL loader looks.
+fn opencl_drivers() -> PathBuf {
+    env::var_os("OCL_ICD_VENDORS").map_or(Path::new("/").join(OPENCL_DRIVERS), PathBuf::from)
+}
+
+fn folders_in(variable: &str) -> Vec<PathBuf> {
+    env::var_os(variable).iter().flat_map(env::split_paths).collect()
 }
 
 /// Whether the name of something in the folder starts with `prefix`.
 fn has_entry(folder: &Path, prefix: &str) -> bool {
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
+    entries(folder).iter().filter_map(|path| path.file_name()).any(|name| name.to_string_lossy().starts_with(prefix))
 }
