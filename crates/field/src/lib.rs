@@ -18,6 +18,7 @@
 compile_error!("Papilio stores elements as little-endian words and needs a little-endian host");
 
 mod arithmetic;
+mod bit_reversal;
 mod field;
 pub mod fields;
 mod from_ff;
@@ -28,6 +29,8 @@ mod reduced;
 mod scalar;
 mod spec;
 
+#[doc(hidden)]
+pub use bit_reversal::reverse_bits;
 pub use field::Field;
 #[doc(hidden)]
 pub use num_bigint::BigUint;

@@ -3,9 +3,8 @@
 use std::fmt::Write;
 
 use papilio_codegen::chain::{Borrow, Carry, Chain, Routine, Syntax, Word};
-use papilio_field::Scalar;
+use papilio_field::{Scalar, reverse_bits};
 
-use crate::tiled::table::reverse_bits;
 use crate::transform::Transform;
 
 const SOURCE: &str = include_str!("../../kernels/goldilocks.h");

@@ -9,6 +9,7 @@
 //! top, `reverse(K), digit, J`. For a natural output, read the same bits backwards.
 
 use bytemuck::{Pod, Zeroable};
+use papilio_field::reverse_bits;
 use papilio_hal::{Layout, RawBatch};
 
 use crate::options::Order;
@@ -26,12 +27,6 @@ const MIN_GROUP_BYTES: usize = 64 << 10;
 
 /// Between different layouts, a tile is this many columns wide, so that both sides have runs.
 const MIXED_LAYOUT_COLUMNS: usize = 8;
-
-/// The low `bits` bits of `value`, backwards.
-#[inline(always)]
-pub(super) const fn reverse(value: usize, bits: u32) -> usize {
-    value.reverse_bits().unbounded_shr(usize::BITS - bits)
-}
 
 /// The bits of an index that one pass transforms.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -90,9 +85,9 @@ impl Side {
         let k = k & ((1 << self.done) - 1);
         self.point_step
             * if self.is_backwards() {
-                reverse(j, digit.left) << (digit.bits + self.done) | k
+                reverse_bits(j, digit.left) << (digit.bits + self.done) | k
             } else {
-                reverse(k, self.done) << (digit.bits + digit.left) | j
+                reverse_bits(k, self.done) << (digit.bits + digit.left) | j
             }
     }
 }
@@ -218,10 +213,10 @@ impl Pass {
         let split = |bits: u32| (place >> bits, place & ((1 << bits) - 1));
         let (k, j) = if self.to.is_backwards() {
             let (high, k) = split(done);
-            (k, if self.from.is_backwards() { reverse(high, left) } else { high })
+            (k, if self.from.is_backwards() { reverse_bits(high, left) } else { high })
         } else {
             let (high, j) = split(left);
-            (reverse(high, done), j)
+            (reverse_bits(high, done), j)
         };
         Line { from: self.from.start(self.digit, k, j), to: self.to.start(self.digit, k, j), k, j }
     }

@@ -4,9 +4,8 @@
 //! The square of all positions with one middle trades places with that of the reversed middle.
 
 use bytemuck::{Pod, Zeroable};
+use papilio_field::reverse_bits;
 use papilio_hal::{Layout, RawBatch};
-
-use super::pass::reverse;
 
 /// log2 of the side of a square. Rows of 32 words are whole cache lines.
 const SIDE_BITS: u32 = 5;
@@ -62,7 +61,7 @@ impl Reversal {
         let is_dense = self.side_bits == SIDE_BITS && self.item_step == self.item_bytes;
         for square in group * self.group_squares..self.squares().min((group + 1) * self.group_squares) {
             let middle = square % (1 << self.middle_bits);
-            let partner = reverse(middle, self.middle_bits);
+            let partner = reverse_bits(middle, self.middle_bits);
             if partner < middle {
                 continue;
             }
@@ -94,7 +93,8 @@ impl Reversal {
                 // SAFETY: the caller passes the corners of two squares, and the items are distinct.
                 unsafe {
                     let a = first.add(top * row_step + bottom * self.item_step);
-                    let b = second.add(reverse(bottom, bits) * row_step + reverse(top, bits) * self.item_step);
+                    let b =
+                        second.add(reverse_bits(bottom, bits) * row_step + reverse_bits(top, bits) * self.item_step);
                     if first != second || a < b {
                         std::ptr::swap_nonoverlapping(a, b, item_bytes);
                     }
@@ -111,13 +111,13 @@ impl Reversal {
         for (copy, corner) in copies.iter_mut().zip(corners) {
             for (top, row) in copy.iter_mut().enumerate() {
                 // SAFETY: the caller passes the corners of two squares with contiguous rows.
-                *row = unsafe { *row_at(corner, reverse(top, SIDE_BITS)) };
+                *row = unsafe { *row_at(corner, reverse_bits(top, SIDE_BITS)) };
             }
         }
         for (copy, corner) in copies.iter().rev().zip(corners) {
             for bottom in 0..SIDE {
                 // SAFETY: as above.
-                let row = unsafe { &mut *row_at(corner, reverse(bottom, SIDE_BITS)) };
+                let row = unsafe { &mut *row_at(corner, reverse_bits(bottom, SIDE_BITS)) };
                 for (item, source) in row.iter_mut().zip(copy) {
                     *item = source[bottom];
                 }

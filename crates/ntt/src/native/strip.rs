@@ -6,11 +6,11 @@
 //! is used, `(output_shift * root^J)^(2^done)` after them, so that either shift is nearly free.
 
 use papilio_field::host::{Lanes, MAX_PENDING_SUMS, MAX_VECTOR_BYTES, progression};
-use papilio_field::{Form, Scalar};
+use papilio_field::{Form, Scalar, reverse_bits};
 use papilio_hal::Result;
 
 use super::butterflies::butterflies;
-use super::pass::{Digit, Line, MAX_DIGIT_BITS, reverse};
+use super::pass::{Digit, Line, MAX_DIGIT_BITS};
 use super::prefetch::Prefetch;
 use crate::transform::Transform;
 
@@ -34,7 +34,7 @@ impl RowOrder {
         static TABLES: [[u16; 1 << MAX_DIGIT_BITS]; 2] = {
             let (mut tables, mut row) = ([[0; 1 << MAX_DIGIT_BITS]; 2], 0);
             while row < 1 << MAX_DIGIT_BITS {
-                (tables[0][row], tables[1][row]) = (row as u16, reverse(row, MAX_DIGIT_BITS) as u16);
+                (tables[0][row], tables[1][row]) = (row as u16, reverse_bits(row, MAX_DIGIT_BITS) as u16);
                 row += 1;
             }
             tables
@@ -101,7 +101,7 @@ impl<F: Lanes> Strips<F> {
         let line_bits = transform.log_input_length().min(MAX_DIGIT_BITS);
         let bits = line_bits.saturating_sub(1);
         let roots = powers(&transform.root_of_order(line_bits), bits)?;
-        let twiddle = |block| f.constant(&roots[reverse(block, bits) * f.width()..][..f.width()]);
+        let twiddle = |block| f.constant(&roots[reverse_bits(block, bits) * f.width()..][..f.width()]);
         let window = |low: u32| powers(&transform.square_repeatedly(root, low), WINDOW_BITS.min(log_length - low));
         Ok(Self {
             f,

@@ -1,11 +1,11 @@
 //! Every instruction set against a definition, over seeded mixes of all options.
 
 use papilio_field::host::{Level, Slices, progression};
-use papilio_field::{BigUint, Field, FieldSpec, Scalar, fields};
+use papilio_field::{BigUint, Field, FieldSpec, Scalar, fields, reverse_bits};
 use papilio_hal::{Batch, Layout};
 
 use super::Native;
-use super::pass::{MAX_DIGIT_BITS, reverse};
+use super::pass::MAX_DIGIT_BITS;
 use crate::options::{Direction, Order};
 use crate::transform::{Engine, Transform};
 
@@ -87,7 +87,7 @@ impl Shape {
     }
 
     fn index(&self, column: usize, point: usize, order: Order) -> usize {
-        let point = if order == Order::Natural { point } else { reverse(point, self.bits) };
+        let point = if order == Order::Natural { point } else { reverse_bits(point, self.bits) };
         match self.layout {
             Layout::ColumnMajor => self.offset + column * self.stride() + point,
             Layout::RowMajor => self.offset + point * self.stride() + column,

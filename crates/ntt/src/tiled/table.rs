@@ -1,6 +1,6 @@
 //! A twiddle table as a formula. Each kernel family stores the entries in its own way.
 
-use papilio_field::{FieldSpec, Scalar};
+use papilio_field::{FieldSpec, Scalar, reverse_bits};
 
 use super::recipe::Twiddles;
 
@@ -88,9 +88,4 @@ impl Table {
         }
         progressions
     }
-}
-
-/// The low `bits` bits of `value`, backwards.
-pub(crate) fn reverse_bits(value: usize, bits: u32) -> usize {
-    value.reverse_bits().checked_shr(usize::BITS - bits).unwrap_or(0)
 }

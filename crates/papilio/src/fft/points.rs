@@ -3,6 +3,7 @@
 use std::iter::successors;
 use std::ops::{Add, Mul, Sub};
 
+use papilio_field::reverse_bits;
 use rayon::prelude::*;
 
 pub trait Point<S>: Copy + Send + Sync + Add<Output = Self> + Sub<Output = Self> + Mul<S, Output = Self> {}
@@ -11,9 +12,8 @@ impl<S, G: Copy + Send + Sync + Add<Output = G> + Sub<Output = G> + Mul<S, Outpu
 
 /// Sets point k to `scale * sum over j of points[j] * root^(j k)`. The order of `root` is the length.
 pub fn transform<G: Point<S>, S: Point<S>>(points: &mut [G], one: S, root: S, scale: Option<S>) {
-    let unused_bits = usize::BITS - points.len().ilog2();
     for index in 1..points.len() {
-        let reversed = index.reverse_bits() >> unused_bits;
+        let reversed = reverse_bits(index, points.len().ilog2());
         if index < reversed {
             points.swap(index, reversed);
         }

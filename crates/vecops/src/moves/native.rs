@@ -2,7 +2,7 @@
 //!
 //! Each body is safe to call with the arguments of the kernel of its name, checked as for that.
 
-use papilio_field::MAX_BITS;
+use papilio_field::{MAX_BITS, reverse_bits};
 use papilio_hal::NativeGroup;
 
 use super::Job;
@@ -55,7 +55,7 @@ impl<'a> Mover<'a> {
 }
 
 fn reversed(value: u64, bits: u32) -> u64 {
-    value.reverse_bits().checked_shr(64 - bits).unwrap_or(0)
+    reverse_bits(value as usize, bits) as u64
 }
 
 pub unsafe fn transpose(rows: &Rows, group: &NativeGroup<'_>, _: usize, side_bits: u32) {

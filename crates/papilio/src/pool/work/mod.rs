@@ -29,8 +29,3 @@ impl Cut {
         piece * self.each..self.total.min((piece + 1) * self.each)
     }
 }
-
-/// The low `bits` bits of `value`, backwards.
-fn reverse_bits(value: usize, bits: u32) -> usize {
-    value.reverse_bits().checked_shr(usize::BITS - bits).unwrap_or(0)
-}

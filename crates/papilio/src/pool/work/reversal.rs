@@ -5,9 +5,9 @@
 
 use std::mem::MaybeUninit;
 
+use papilio_field::reverse_bits;
 use rayon::prelude::*;
 
-use super::reverse_bits;
 use crate::pool::array::Array;
 use crate::pool::workers;
 

@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use papilio_field::host::{Op, Slices, progression};
-use papilio_field::{Field, FieldSpec, Scalar};
+use papilio_field::{Field, FieldSpec, Scalar, reverse_bits};
 use papilio_hal::{Arg, Buffer, Device, Kernel, KernelSource, Layout, NativeGroup, Result};
 use papilio_ntt::{Order, Transform};
 
-use super::reverse_bits;
 use crate::pool::lane::Lane;
 use crate::pool::plans::{Cached, Key};
 
