@@ -3,7 +3,7 @@
 //! The backend panics if it is ever given a binary that is not the kernel's.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs, thread};
 
@@ -11,29 +11,51 @@ use papilio_hal::KernelSource;
 
 use crate::{Random, lazy};
 
-fn source() -> KernelSource {
+/// Set in a process that a test has started, to the cache folder.
+pub const FOLDER: &str = "PAPILIO_TEST_CACHE_FOLDER";
+
+pub fn source() -> KernelSource {
     KernelSource::new("kernel", "text")
 }
 
 /// Whether a new device has to compile `source`.
-fn compiles(folder: &Path, compiler: &str, source: &KernelSource) -> bool {
+pub fn compiles(folder: &Path, compiler: &str, source: &KernelSource) -> bool {
     let (device, lazy) = lazy::open(compiler, Some(folder));
     device.compile(source).unwrap();
     lazy.compiles.load(Relaxed) > 0
 }
 
-fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
 /// A cache folder that holds `source()`, its one file, and what removes them.
-fn filled() -> (PathBuf, PathBuf, tempfile::TempDir) {
+pub fn filled() -> (PathBuf, PathBuf, tempfile::TempDir) {
     let parent = tempfile::tempdir().unwrap();
+    // Whatever the umask is.
+    #[cfg(unix)]
+    crate::trust::set_mode(parent.path(), 0o700);
     let folder = parent.path().join("nested/cache");
     assert!(compiles(&folder, "v1", &source()));
     assert!(!compiles(&folder, "v1", &source()));
     let [file] = files(&folder).try_into().unwrap();
     (folder, file, parent)
+}
+
+/// The calling test in another process.
+pub fn this_test_on(folder: &Path) -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", thread::current().name().unwrap()]).env(FOLDER, folder);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// The standard error of such a process, whose test must pass.
+pub fn errors_of(child: Child) -> String {
+    let output = child.wait_with_output().unwrap();
+    let [report, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(report.contains("ok. 1 passed"), "{report}{errors}");
+    errors
 }
 
 #[test]
@@ -103,19 +125,21 @@ fn a_cache_that_cannot_be_written_only_costs_time() {
 
 #[cfg(unix)]
 #[test]
-fn what_other_users_can_write_is_not_trusted() {
-    use std::os::unix::fs::PermissionsExt;
-    let (folder, file, _parent) = filled();
-    let set_mode = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-    for mode in [0o770, 0o707, 0o1777] {
-        set_mode(&folder, mode);
-        assert!(compiles(&folder, "v1", &source()) && compiles(&folder, "v2", &source()));
-        assert_eq!(files(&folder).len(), 1);
+fn what_is_not_a_plain_file_of_a_sane_size_is_replaced() {
+    let (folder, file, parent) = filled();
+    let (good, elsewhere) = (fs::read(&file).unwrap(), parent.path().join("elsewhere"));
+    fs::write(&elsewhere, &good).unwrap();
+    let impostors: [&dyn Fn(); 3] = [
+        &|| std::os::unix::fs::symlink(&elsewhere, &file).unwrap(),
+        &|| assert!(Command::new("mkfifo").arg(&file).status().unwrap().success()),
+        &|| fs::File::create(&file).unwrap().set_len(1 << 33).unwrap(),
+    ];
+    for make in impostors {
+        fs::remove_file(&file).unwrap();
+        make();
+        assert!(compiles(&folder, "v1", &source()));
+        assert_eq!(fs::read(&file).unwrap(), good);
     }
-    set_mode(&folder, 0o755);
-    assert!(!compiles(&folder, "v1", &source()));
-    set_mode(&file, 0o666);
-    assert!(compiles(&folder, "v1", &source()));
 }
 
 #[test]
@@ -131,19 +155,30 @@ fn the_oldest_files_go_when_the_folder_is_full() {
 }
 
 #[test]
-fn processes_share_a_folder() {
-    const FOLDER: &str = "PAPILIO_TEST_SHARED_FOLDER";
+fn processes_share_a_folder_even_while_it_is_damaged() {
     let sources = || (0..100).map(|number| KernelSource::new("kernel", format!("{number} ").repeat(2000)));
     if let Some(folder) = env::var_os(FOLDER) {
+        // The parent closes the input once all have started.
+        std::io::stdin().read_line(&mut String::new()).unwrap();
         let (device, _) = lazy::open("v1", Some(folder.as_ref()));
         return sources().for_each(|source| drop(device.compile(&source).unwrap()));
     }
-    let (folder, _, _parent) = filled();
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", "cache::processes_share_a_folder"]).env(FOLDER, &folder).stdout(Stdio::null());
-    for mut child in [(); 3].map(|()| command.spawn().unwrap()) {
-        assert!(child.wait().unwrap().success());
+    for is_damaged in [true, false] {
+        let ((folder, _, _parent), random) = (filled(), &mut Random(3));
+        let mut children = [(); 3].map(|()| this_test_on(&folder).stdin(Stdio::piped()).spawn().unwrap());
+        children.iter_mut().for_each(|child| drop(child.stdin.take()));
+        while is_damaged && children.iter_mut().any(|child| child.try_wait().unwrap().is_none()) {
+            for file in files(&folder) {
+                match random.below(8) {
+                    0 => drop(fs::remove_file(file)),
+                    1 => drop(fs::File::options().write(true).open(file).and_then(|file| file.set_len(5000))),
+                    _ => {}
+                }
+            }
+            thread::sleep(std::time::Duration::from_millis(1));
+        }
+        children.into_iter().for_each(|child| assert_eq!(errors_of(child), ""));
+        let missing = sources().filter(|source| compiles(&folder, "v1", source)).count();
+        assert!(is_damaged || (missing, files(&folder).len()) == (0, 101), "{missing} kernels were lost");
     }
-    assert!(!sources().any(|source| compiles(&folder, "v1", &source)));
-    assert_eq!(files(&folder).len(), 101);
 }

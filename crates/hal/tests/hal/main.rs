@@ -4,6 +4,8 @@ mod cache;
 mod faults;
 mod lazy;
 mod ordering;
+#[cfg(unix)]
+mod trust;
 
 use papilio_hal::{Arg, Batch, Buffer, Device, Event, Kernel, PinnedVec, Stream, View};
 

@@ -1,21 +1,21 @@
 //! Compiled kernels on disk. Any fault here only costs the time to compile again.
 //!
-//! A file is `MAGIC`, a checksum of the rest, the length of the key, the key and the binary. It holds
-//! the whole key, so a clash of file names is a miss and never a wrong kernel. Files appear by
-//! renaming, so processes can share the folder. A binary is code, so a folder or file that another
-//! user could have written is not used.
+//! Files appear by renaming, so processes can share the folder.
 
-use std::fs::{self, DirBuilder, Metadata, OpenOptions};
-use std::hash::{DefaultHasher, Hasher};
+mod record;
+mod trust;
+
+use std::fs::{self, DirBuilder, OpenOptions};
 use std::io::{self, Read, Write};
 #[cfg(unix)]
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
-const MAGIC: &[u8; 8] = b"papilio1";
+pub(crate) use self::record::digest;
+
 const SUFFIX: &str = ".papilio-kernel";
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// When the folder holds more than this, the oldest files go.
@@ -29,6 +29,8 @@ pub(crate) struct DiskCache {
 
 impl DiskCache {
     pub fn new(folder: PathBuf) -> Self {
+        // The parents of a relative path count too, and the process may change its folder.
+        let folder = std::path::absolute(&folder).unwrap_or(folder);
         Self { folder, warning: Once::new(), pruning: Once::new() }
     }
 
@@ -43,40 +45,52 @@ impl DiskCache {
     }
 
     pub fn read(&self, key: &str) -> Option<Vec<u8>> {
-        expect_private(&fs::metadata(&self.folder).ok()?).ok()?;
-        let mut options = OpenOptions::new();
+        let (path, mut options) = (self.path(key, ""), OpenOptions::new());
+        if !trust::admits_folder(&self.folder) {
+            return None;
+        }
         #[cfg(unix)]
         options.custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
-        let file = options.read(true).open(self.path(key, "")).ok()?;
+        let file = options.read(true).open(&path).ok()?;
         // Asked of the open file, so that nothing can be swapped in after the check.
-        let metadata =
-            file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)?;
-        expect_private(&metadata).ok()?;
-        let mut contents = Vec::with_capacity(metadata.len() as usize);
-        file.take(MAX_FILE_BYTES).read_to_end(&mut contents).ok()?;
-        decode(&contents, key).map(<[u8]>::to_vec)
+        let metadata = file.metadata().ok()?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES || !trust::admits_file(&path, &metadata) {
+            return None;
+        }
+        let mut contents = Vec::new();
+        contents.try_reserve_exact(metadata.len() as usize).ok()?;
+        file.take(metadata.len()).read_to_end(&mut contents).ok()?;
+        record::decode(&contents, key).map(<[u8]>::to_vec)
     }
 
     /// Stores a binary, which is not even asked for unless the folder can be used.
     pub fn write(&self, key: &str, binary: impl FnOnce() -> Option<Vec<u8>>) {
-        let outcome = self.prepare_folder().and_then(|()| binary().map_or(Ok(()), |binary| self.replace(key, &binary)));
-        if let Err(error) = outcome {
+        if let Err(error) = self.try_write(key, binary) {
             let folder = self.folder.display();
             self.warning.call_once(|| tracing::warn!("compiled kernels are not being saved in {folder}: {error}"));
         }
     }
 
-    fn prepare_folder(&self) -> io::Result<()> {
+    fn try_write(&self, key: &str, binary: impl FnOnce() -> Option<Vec<u8>>) -> io::Result<()> {
+        if !trust::admits_folder(&self.folder) {
+            return Ok(());
+        }
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         builder.mode(0o700);
         builder.recursive(true).create(&self.folder)?;
-        expect_private(&fs::metadata(&self.folder)?)?;
+        // Another user may have made it in the meantime.
+        if !trust::admits_folder(&self.folder) {
+            return Ok(());
+        }
         self.pruning.call_once(|| drop(self.prune(MAX_FOLDER_BYTES)));
-        Ok(())
+        match binary().map(|binary| record::encode(key, &binary)) {
+            Some(contents) if contents.len() as u64 <= MAX_FILE_BYTES => self.replace(key, &contents),
+            _ => Ok(()),
+        }
     }
 
-    fn replace(&self, key: &str, binary: &[u8]) -> io::Result<()> {
+    fn replace(&self, key: &str, contents: &[u8]) -> io::Result<()> {
         static WRITES: AtomicU64 = AtomicU64::new(0);
         // Containers that share a folder can have equal process ids, hence the time.
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
@@ -86,7 +100,7 @@ impl DiskCache {
         #[cfg(unix)]
         options.mode(0o600);
         let mut file = options.write(true).create_new(true).open(&partial)?;
-        let written = file.write_all(&encode(key, binary));
+        let written = file.write_all(contents);
         drop(file);
         written.and_then(|()| fs::rename(&partial, self.path(key, ""))).inspect_err(|_| drop(fs::remove_file(&partial)))
     }
@@ -97,11 +111,12 @@ impl DiskCache {
         let ours = entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(SUFFIX));
         let mut files: Vec<_> = ours.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
         files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
-        let mut total = 0;
+        let mut total = 0u64;
         for (metadata, path) in files {
-            total += metadata.len();
+            total = total.saturating_add(metadata.len());
             if total > max_bytes {
-                fs::remove_file(path)?;
+                // Another process may be pruning too.
+                drop(fs::remove_file(path));
             }
         }
         Ok(())
@@ -110,37 +125,4 @@ impl DiskCache {
     fn path(&self, key: &str, unique: &str) -> PathBuf {
         self.folder.join(format!("{:016x}{unique}{SUFFIX}", digest(key.as_bytes())))
     }
-}
-
-#[cfg(unix)]
-fn expect_private(metadata: &Metadata) -> io::Result<()> {
-    // SAFETY: `geteuid` has no preconditions.
-    let owned = [0, unsafe { libc::geteuid() }].contains(&metadata.uid());
-    match owned && metadata.mode() & 0o022 == 0 {
-        true => Ok(()),
-        false => Err(io::Error::other("other users can write there")),
-    }
-}
-
-#[cfg(not(unix))]
-fn expect_private(_: &Metadata) -> io::Result<()> {
-    Ok(())
-}
-
-/// A 64-bit hash. Another release of Rust may hash differently, which only makes misses.
-pub(crate) fn digest(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
-}
-
-fn encode(key: &str, binary: &[u8]) -> Vec<u8> {
-    let body = [&(key.len() as u64).to_le_bytes(), key.as_bytes(), binary].concat();
-    [MAGIC, &digest(&body).to_le_bytes(), &body[..]].concat()
-}
-
-fn decode<'a>(contents: &'a [u8], key: &str) -> Option<&'a [u8]> {
-    let (checksum, body) = contents.strip_prefix(MAGIC)?.split_first_chunk()?;
-    let binary = body.strip_prefix(&(key.len() as u64).to_le_bytes())?.strip_prefix(key.as_bytes())?;
-    (digest(body) == u64::from_le_bytes(*checksum)).then_some(binary)
 }
