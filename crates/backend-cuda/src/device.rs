@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::driver::{call, driver};
 use crate::kernel::CudaKernel;
 use crate::memory::{DeviceMemory, PinnedMemory};
-use crate::nvrtc::{self, nvrtc};
+use crate::nvrtc::{self, Compiler};
 use crate::stream::CudaStream;
 
 /// Opens the GPU with this index. It fails with `Unavailable` without the GPU, the driver or NVRTC.
@@ -22,15 +22,15 @@ pub fn open(index: usize) -> Result<Device> {
     }
     let handle = handle(index)?;
     // Before the context, which takes long to make.
-    let target = compiler_target(handle)?;
-    CudaDevice::open(index, Context::primary(handle)?, target)
+    let compiler = compiler_for(handle)?;
+    CudaDevice::open(index, Context::primary(handle)?, compiler)
 }
 
 /// Opens the GPU that a context is on.
 pub(crate) fn open_in(context: Context) -> Result<Device> {
     let index = (0..device_count()?).find(|&index| handle(index) == Ok(context.device)).unwrap_or(0);
-    let target = compiler_target(context.device)?;
-    CudaDevice::open(index, context, target)
+    let compiler = compiler_for(context.device)?;
+    CudaDevice::open(index, context, compiler)
 }
 
 /// The number of GPUs. It fails with `Unavailable` if there is no driver.
@@ -63,18 +63,10 @@ fn attribute(handle: CUdevice, attribute: Attribute) -> Result<usize> {
     Ok(value.max(0) as usize)
 }
 
-fn compiler_target(handle: CUdevice) -> Result<u32> {
-    let (nvrtc, supported) = (nvrtc()?, driver()?.major_version);
-    let (major, minor) = nvrtc.version;
-    if major > supported {
-        bail!(
-            Unavailable,
-            "NVRTC {major}.{minor} is too new for the driver, which runs CUDA {supported}: update the driver or use NVRTC {supported}"
-        );
-    }
+fn compiler_for(handle: CUdevice) -> Result<Compiler> {
     let major = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     let minor = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-    nvrtc.target((10 * major + minor) as u32)
+    Compiler::find((10 * major + minor) as u32, driver()?.major_version)
 }
 
 /// The capabilities that follow from the architecture alone.
@@ -93,14 +85,14 @@ pub(crate) struct CudaDevice {
     pub context: Arc<Context>,
     name: String,
     capabilities: Capabilities,
-    options: Vec<String>,
-    compiler: String,
+    compiler: Compiler,
+    identity: String,
 }
 
 impl CudaDevice {
-    fn open(index: usize, context: Context, target: u32) -> Result<Device> {
+    fn open(index: usize, context: Context, compiler: Compiler) -> Result<Device> {
         let handle = context.device;
-        let mut capabilities = features(target);
+        let mut capabilities = features(compiler.target);
         capabilities.max_group_size = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
         capabilities.local_bytes = attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(attribute(handle, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?);
@@ -109,13 +101,11 @@ impl CudaDevice {
         // SAFETY: the driver is initialised, and checks the device.
         unsafe { call!(cuDeviceTotalMem_v2(&mut capabilities.memory_bytes, handle))? };
         capabilities.max_buffer_bytes = capabilities.memory_bytes;
-        let (options, (major, minor)) = (nvrtc()?.options(target), nvrtc()?.version);
-        let compiler = format!("NVRTC {major}.{minor} {}", options.join(" "));
         Ok(Device::new(Self {
             context: Arc::new(context),
             name: name(index, handle)?,
             capabilities,
-            options,
+            identity: compiler.identity(),
             compiler,
         }))
     }
@@ -151,7 +141,7 @@ unsafe impl backend::Device for CudaDevice {
     }
 
     fn compiler(&self) -> &str {
-        &self.compiler
+        &self.identity
     }
 
     fn prelude(&self) -> &str {
@@ -160,7 +150,7 @@ unsafe impl backend::Device for CudaDevice {
 
     fn compile(&self, kernel: &KernelDescription) -> Result<Box<dyn backend::Kernel>> {
         // SAFETY: the binary has just been compiled from this description.
-        unsafe { self.load(kernel, &nvrtc()?.compile(kernel, &self.options)?.cubin) }
+        unsafe { self.load(kernel, &self.compiler.compile(kernel)?.cubin) }
     }
 
     unsafe fn load(&self, kernel: &KernelDescription, binary: &[u8]) -> Result<Box<dyn backend::Kernel>> {

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
 use cudarc::driver::sys::{self, CUevent, CUresult};
-use papilio_hal::{Error, ErrorKind, Result};
+use libloading::Library;
+use papilio_hal::{Error, ErrorKind, Result, bail};
 
 /// Every function that is called through cudarc. All are in CUDA 11.4.
 pub(crate) const SYMBOLS: &[&str] = &[
@@ -64,7 +65,7 @@ pub(crate) use call;
 type ElapsedTime = unsafe extern "C" fn(*mut f32, CUevent, CUevent) -> CUresult;
 
 pub(crate) struct Driver {
-    _library: libloading::Library,
+    _library: Library,
     /// The newest major version of CUDA whose binaries it runs.
     pub major_version: i32,
     /// cudarc binds one version of this, by its build features, and older drivers lack the newer.
@@ -77,8 +78,22 @@ pub(crate) fn driver() -> Result<&'static Driver> {
     DRIVER.get_or_init(load).as_ref().map_err(Error::clone)
 }
 
+/// Loads the file that cudarc would, before it does, as it panics at a missing library or symbol.
+fn find_library() -> Result<Library> {
+    let mut files = ["cuda", "nvcuda"].into_iter().flat_map(cudarc::get_lib_name_candidates);
+    // SAFETY: this is NVIDIA's library, whose initialisers have no preconditions.
+    let Some(library) = files.find_map(|file| unsafe { Library::new(file) }.ok()) else {
+        bail!(Unavailable, "the CUDA driver (libcuda) was not found on the library path");
+    };
+    // SAFETY: the symbols are only looked up, never called through this type.
+    if let Some(missing) = SYMBOLS.iter().find(|&&name| unsafe { library.get::<*const ()>(name) }.is_err()) {
+        bail!(Unavailable, "the CUDA driver (libcuda) is too old: it has no {missing}");
+    }
+    Ok(library)
+}
+
 fn load() -> Result<Driver> {
-    let library = crate::library::load("the CUDA driver (libcuda)", &["cuda", "nvcuda"], SYMBOLS)?;
+    let library = find_library()?;
     let unavailable = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Unavailable, format!("the CUDA driver did not start: {cause}"))
     };
@@ -111,8 +126,15 @@ fn failure(function: &str, code: CUresult) -> Error {
             }
         }
     };
-    let kind =
-        if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::DeviceFailure };
+    let kind = match code {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
+        CUresult::CUDA_ERROR_INVALID_IMAGE | CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => ErrorKind::Compile,
+        // The launch was refused, and the device is as good as before.
+        CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => ErrorKind::Unsupported,
+        // Another process has the GPU to itself. Older headers have no name for this.
+        _ if code as u32 == 46 => ErrorKind::Unavailable,
+        _ => ErrorKind::DeviceFailure,
+    };
     let lasting = if is_sticky(code as u32) { "; this process can no longer use the GPU" } else { "" };
     Error::new(
         kind,
@@ -120,7 +142,7 @@ fn failure(function: &str, code: CUresult) -> Error {
     )
 }
 
-/// The faults of a running kernel, after which the driver fails every call in the context.
+/// The faults after which the driver fails every call in the context.
 fn is_sticky(code: u32) -> bool {
-    matches!(code, 226 | 700 | 702 | 710 | 714..=719 | 721)
+    matches!(code, 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
 }

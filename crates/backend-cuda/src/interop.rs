@@ -20,7 +20,7 @@ use crate::stream::CudaStream;
 const PER_THREAD_STREAM: usize = 2;
 
 fn cuda(device: &Device) -> Result<&CudaDevice> {
-    match downcast(&**device.backend()) {
+    match downcast(device.backend()) {
         Ok(cuda) => Ok(cuda),
         Err(_) => bail!(WrongDevice, "{device} is not a CUDA device"),
     }
@@ -62,7 +62,7 @@ pub unsafe fn adopt_context(context: *mut c_void) -> Result<Device> {
 /// the legacy default stream. Dropping the last clone of the result waits for the stream.
 ///
 /// # Safety
-/// The stream outlives the result and its clones.
+/// The stream outlives the result and its clones, and is not captured into a graph meanwhile.
 pub unsafe fn adopt_stream(device: &Device, stream: *mut c_void) -> Result<Stream> {
     let (context, mut owner) = (&cuda(device)?.context, std::ptr::null_mut());
     if stream.addr() == PER_THREAD_STREAM {
@@ -89,18 +89,26 @@ pub unsafe fn adopt_buffer<T>(
     pointer: u64,
     len: usize,
 ) -> Result<Buffer<T>> {
-    let (context, mut owner) = (&cuda(device)?.context, -1i32);
+    let context = &cuda(device)?.context;
     if pointer == 0 || !pointer.is_multiple_of(16) {
         bail!(InvalidArgument, "the device pointer {pointer:#x} is null or not aligned to 16 bytes");
     }
-    let ordinal = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
-    // SAFETY: this attribute is an `int`, and the driver checks the pointer.
-    let find_owner = || unsafe { call!(cuPointerGetAttribute((&raw mut owner).cast(), ordinal, pointer)) };
-    if let Err(error) = context.enter(find_owner) {
-        bail!(InvalidArgument, "{pointer:#x} is not a device pointer: {error}");
+    let owner_of = |address: u64| {
+        let (ordinal, mut owner) = (CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, -1i32);
+        // SAFETY: this attribute is an `int`, and the driver checks the address.
+        context.enter(|| unsafe { call!(cuPointerGetAttribute((&raw mut owner).cast(), ordinal, address)) })?;
+        Result::<_>::Ok(owner)
+    };
+    match owner_of(pointer) {
+        Ok(owner) if owner == context.device => {}
+        Ok(owner) => bail!(WrongDevice, "the memory at {pointer:#x} is on cuda:{owner}, not on {device}"),
+        Err(error) => bail!(InvalidArgument, "{pointer:#x} is not a device pointer: {error}"),
     }
-    if owner != context.device {
-        bail!(WrongDevice, "the memory at {pointer:#x} is on cuda:{owner}, not on {device}");
+    // Mapped memory may span several allocations, so no more can be asked than that its end exists.
+    let element_type = format.format().element_type();
+    let last = len.checked_mul(element_type.bytes()).and_then(|bytes| pointer.checked_add(bytes.max(1) as u64 - 1));
+    if last.is_none_or(|last| owner_of(last).is_err()) {
+        bail!(OutOfRange, "the memory at {pointer:#x} does not hold {len} elements of {element_type}");
     }
     // SAFETY: the checks above and the caller's promise.
     unsafe { Buffer::from_backend(device, Box::new(DeviceMemory::borrowed(pointer)), format, len) }

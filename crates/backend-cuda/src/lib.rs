@@ -8,11 +8,13 @@ mod device;
 mod driver;
 pub mod interop;
 mod kernel;
-mod library;
 mod memory;
 mod nvrtc;
 mod offline;
 mod stream;
 
-pub use device::{device_count, open};
+#[doc(hidden)]
+pub use device::device_count;
+pub use device::open;
+#[doc(hidden)]
 pub use offline::{OfflineKernel, compile_offline, offline_capabilities};

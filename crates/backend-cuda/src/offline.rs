@@ -2,7 +2,7 @@
 
 use papilio_hal::{Capabilities, KernelSource, Result, backend, bail};
 
-use crate::nvrtc::{self, nvrtc};
+use crate::nvrtc::{self, Compiler};
 
 /// A compiled kernel, and what it takes from a multiprocessor.
 #[derive(Clone, Debug)]
@@ -22,16 +22,17 @@ pub struct OfflineKernel {
 
 /// Compiles a kernel for an architecture, given as 90 for `sm_90`.
 pub fn compile_offline(source: &KernelSource, architecture: u32) -> Result<OfflineKernel> {
-    let (kernel, nvrtc) = (source.description(), nvrtc()?);
+    let (kernel, mut compiler) = (source.description(), Compiler::find(architecture, i32::MAX)?);
     if kernel.text.is_none() {
         bail!(Unsupported, "kernel {} has no source", kernel.name);
     }
     backend::dump(&kernel.name, &kernel.full_text(nvrtc::PRELUDE));
-    let mut options = nvrtc.options(nvrtc.target(architecture)?);
-    options.push("--ptxas-options=-v".into());
+    compiler.options.push("--ptxas-options=-v".into());
     // A hit in the cache that NVRTC has kept since 12.9 would come without the report.
-    options.extend((nvrtc.version >= (12, 9)).then(|| "--no-cache".into()));
-    let nvrtc::Compiled { cubin, log } = nvrtc.compile(kernel, &options)?;
+    if compiler.version() >= (12, 9) {
+        compiler.options.push("--no-cache".into());
+    }
+    let nvrtc::Compiled { cubin, log } = compiler.compile(kernel)?;
     let Some((_, report)) = log.split_once(&format!("Function properties for {}\n", kernel.name)) else {
         bail!(Compile, "the source has no KERNEL called {}", kernel.name);
     };

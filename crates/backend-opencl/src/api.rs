@@ -54,7 +54,12 @@ pub(crate) fn failure(function: &str, code: cl_int) -> Error {
         codes::CL_BUILD_PROGRAM_FAILURE | codes::CL_INVALID_KERNEL_NAME | codes::CL_INVALID_BINARY => {
             ErrorKind::Compile
         }
-        codes::CL_PROFILING_INFO_NOT_AVAILABLE | codes::DLOPEN_FUNCTION_NOT_AVAILABLE => ErrorKind::Unsupported,
+        codes::CL_PROFILING_INFO_NOT_AVAILABLE
+        | codes::CL_INVALID_WORK_GROUP_SIZE
+        | codes::DLOPEN_FUNCTION_NOT_AVAILABLE => ErrorKind::Unsupported,
+        // More threads than a device with 32-bit addresses can count.
+        codes::CL_INVALID_GLOBAL_WORK_SIZE => ErrorKind::InvalidLength,
+        codes::CL_DEVICE_NOT_AVAILABLE => ErrorKind::Unavailable,
         _ => ErrorKind::DeviceFailure,
     };
     Error::new(kind, format!("{function}: {} ({code})", error_text(code)))

@@ -1,7 +1,6 @@
 //! An opened device: its context, and what is made in it.
 
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
 
 use cl3::context::{CL_CONTEXT_PLATFORM, release_context};
 use cl3::types::{cl_context_properties, cl_device_id};
@@ -11,18 +10,28 @@ use papilio_hal::{Capabilities, Device, Result};
 use crate::api::{Handle, create, failure};
 use crate::discovery::Description;
 use crate::kernel::{self, OpenClKernel};
-use crate::memory::{DeviceMemory, HostMemory, MappedMemory};
+use crate::memory::{DeviceMemory, GpuAllocator, HostMemory};
+use crate::signals;
 use crate::stream::Queue;
 
 const PRELUDE: &str = include_str!("../kernels/prelude.h");
 
 pub(crate) struct OpenClDevice {
     pub context: Handle,
-    description: Description,
-    /// For allocating and mapping, which must not wait behind a stream's work.
-    service: Arc<Queue>,
+    pub description: Description,
+    gpu_allocator: Option<GpuAllocator>,
     prelude: String,
     compiler: String,
+}
+
+fn create_context(Description { device, .. }: &Description) -> Result<Handle> {
+    let platform = device.platform().map_err(|error| failure("clGetDeviceInfo", error.0))?;
+    let properties = [CL_CONTEXT_PLATFORM, platform as cl_context_properties, 0];
+    // SAFETY: the list of properties ends with 0, and the new reference is ours.
+    unsafe {
+        let context = create!(clCreateContext(properties.as_ptr(), 1, &device.id(), None, null_mut()))?;
+        Ok(Handle::new(context, release_context))
+    }
 }
 
 impl OpenClDevice {
@@ -31,22 +40,12 @@ impl OpenClDevice {
         let id = description.device.id();
         let context = match context {
             Some(context) => context,
-            None => {
-                let platform = description.device.platform().map_err(|error| failure("clGetDeviceInfo", error.0))?;
-                let properties = [CL_CONTEXT_PLATFORM, platform as cl_context_properties, 0];
-                // SAFETY: the list of properties ends with 0, and the new reference is ours.
-                unsafe {
-                    Handle::new(
-                        create!(clCreateContext(properties.as_ptr(), 1, &id, None, null_mut()))?,
-                        release_context,
-                    )
-                }
-            }
+            None => signals::preserving(|| create_context(&description))?,
         };
         let Capabilities { is_gpu, inline_ptx, shuffles, .. } = description.capabilities;
         let [gpu, ptx, shuffles] = [is_gpu, inline_ptx, shuffles].map(u8::from);
         Ok(Device::new(Self {
-            service: Arc::new(Queue::new(&context, id)?),
+            gpu_allocator: is_gpu.then(|| GpuAllocator::new(&context, Queue::new(&context, id)?)).transpose()?,
             prelude: format!(
                 "#define PAPILIO_GPU {gpu}\n#define HAS_PTX {ptx}\n#define HAS_SHUFFLES {shuffles}\n{PRELUDE}"
             ),
@@ -77,17 +76,16 @@ unsafe impl backend::Device for OpenClDevice {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
-        let memory = DeviceMemory::new(&self.context, bytes)?;
-        if self.capabilities().is_gpu {
-            memory.commit(&self.service)?;
-        }
-        Ok(Box::new(memory))
+        Ok(Box::new(match &self.gpu_allocator {
+            Some(allocator) => allocator.on_device(&self.context, bytes)?,
+            None => DeviceMemory::new(&self.context, bytes)?,
+        }))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
-        Ok(match self.capabilities().is_gpu {
-            true => Box::new(MappedMemory::new(&self.context, &self.service, bytes)?),
-            false => Box::new(HostMemory::new(bytes)?),
+        Ok(match &self.gpu_allocator {
+            Some(allocator) => Box::new(allocator.on_host(&self.context, bytes)?),
+            None => Box::new(HostMemory::new(bytes)?),
         })
     }
 

@@ -4,32 +4,24 @@ use cl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError};
 use opencl3::device::Device as ClDevice;
 use opencl3::platform::{Platform, get_platforms};
-use papilio_hal::{Capabilities, Device, Error, Result, bail};
+use papilio_hal::{Capabilities, Device, Error, Result, bail, host_memory};
 use parking_lot::Mutex;
 
 use crate::api::{self, failure};
 use crate::device::OpenClDevice;
+use crate::signals;
 
 /// Groups larger than this only lengthen compiles on the CPU devices that allow them.
 const MAX_GROUP_SIZE: usize = 1024;
 
-/// A device that [`open`] can be asked for.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct DeviceEntry {
-    /// The name that it has once opened, such as `opencl:0 NVIDIA H100 80GB HBM3`.
-    pub name: String,
-    /// Whether it is a graphics processor.
-    pub is_gpu: bool,
+/// For each device of all platforms, whether it is a graphics processor. Those come first.
+pub fn gpu_flags() -> Result<Vec<bool>> {
+    Ok(discover()?.into_iter().map(is_gpu).collect())
 }
 
-/// The devices of all platforms in the order of their indices, which puts GPUs first.
-pub fn devices() -> Result<Vec<DeviceEntry>> {
-    let entry = |(index, device)| DeviceEntry { name: name(Some(index), device), is_gpu: is_gpu(device) };
-    Ok(discover()?.into_iter().enumerate().map(entry).collect())
-}
-
-/// Opens the device with this index. It fails with `Unavailable` without the device or a loader.
+/// Opens the device with this index among those of all platforms, where GPUs come first.
+///
+/// It fails with `Unavailable` without the device or a loader.
 pub fn open(index: usize) -> Result<Device> {
     let devices = discover()?;
     let Some(&device) = devices.get(index) else {
@@ -42,6 +34,10 @@ pub(crate) fn discover() -> Result<Vec<ClDevice>> {
     // Some loaders and platforms start up in these calls, and are not ready for two threads then.
     static DISCOVERY: Mutex<()> = Mutex::new(());
     let _alone = DISCOVERY.lock();
+    signals::preserving(list_devices)
+}
+
+fn list_devices() -> Result<Vec<ClDevice>> {
     // SAFETY: nothing is called through the table.
     unsafe { api::table()? };
     let platforms = match get_platforms() {
@@ -85,6 +81,8 @@ pub(crate) struct Description {
     pub capabilities: Capabilities,
     /// The model and the versions of all that compiles for it.
     pub identity: String,
+    pub is_nvidia: bool,
+    pub is_pocl_cpu: bool,
 }
 
 impl Description {
@@ -94,15 +92,21 @@ impl Description {
         if let Some(lack) = lack(device, &version).map_err(query_failed)? {
             bail!(Unavailable, "{name} cannot be used: it {lack}");
         }
-        let identity = || {
-            let platform = Platform::new(device.platform()?).version()?;
-            Ok(format!("{}; {version}; {}; {platform}", device.name()?, device.driver_version()?))
-        };
+        Self::query(device, name, &version).map_err(query_failed)
+    }
+
+    fn query(device: ClDevice, name: String, version: &str) -> opencl3::Result<Self> {
+        let (platform, extensions) = (Platform::new(device.platform()?), device.extensions()?);
+        // PoCL's CUDA device answers NVIDIA's queries, but has another compiler.
+        let is_nvidia =
+            ["cl_nv_device_attribute_query", "cl_nv_compiler_options"].iter().all(|name| extensions.contains(name));
         Ok(Self {
             device,
             name,
-            capabilities: capabilities(device).map_err(query_failed)?,
-            identity: identity().map_err(query_failed)?,
+            capabilities: capabilities(device, is_nvidia)?,
+            identity: format!("{}; {version}; {}; {}", device.name()?, device.driver_version()?, platform.version()?),
+            is_nvidia,
+            is_pocl_cpu: !is_gpu(device) && platform.name()? == "Portable Computing Language",
         })
     }
 }
@@ -119,10 +123,10 @@ fn lack(device: ClDevice, version: &str) -> opencl3::Result<Option<&'static str>
     Ok(needs.into_iter().find_map(|(met, lack)| (!met).then_some(lack)))
 }
 
-fn capabilities(device: ClDevice) -> opencl3::Result<Capabilities> {
+fn capabilities(device: ClDevice, is_nvidia: bool) -> opencl3::Result<Capabilities> {
     let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
-    let is_nvidia = device.extensions()?.contains("cl_nv_device_attribute_query");
-    let generation = if is_nvidia { device.compute_capability_major_nv()? } else { 0 };
+    // The PTX in kernels takes 64-bit addresses.
+    let generation = if is_nvidia && device.address_bits()? == 64 { device.compute_capability_major_nv()? } else { 0 };
     let widest = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
     let mut capabilities = Capabilities::default();
     capabilities.is_gpu = is_gpu(device);
@@ -131,7 +135,11 @@ fn capabilities(device: ClDevice) -> opencl3::Result<Capabilities> {
     capabilities.compute_units = device.max_compute_units()? as usize;
     capabilities.cache_bytes = size(device.global_mem_cache_size()?);
     capabilities.memory_bytes = size(device.global_mem_size()?);
-    capabilities.max_buffer_bytes = size(device.max_mem_alloc_size()?);
+    if device.dev_type()? & CL_DEVICE_TYPE_CPU != 0 {
+        // Such a driver sees the whole machine, and not the limit of a container.
+        capabilities.memory_bytes = capabilities.memory_bytes.min(host_memory::total_bytes());
+    }
+    capabilities.max_buffer_bytes = size(device.max_mem_alloc_size()?).min(capabilities.memory_bytes);
     capabilities.inline_ptx = generation >= 5;
     capabilities.shuffles = generation >= 5;
     capabilities.matrix_units = generation >= 8;

@@ -22,7 +22,7 @@ use crate::memory::{DeviceMemory, raw_memory};
 use crate::stream::Queue;
 
 fn opencl(device: &Device) -> Result<&OpenClDevice> {
-    match downcast(&**device.backend()) {
+    match downcast(device.backend()) {
         Ok(opencl) => Ok(opencl),
         Err(_) => bail!(WrongDevice, "{device} is not an OpenCL device"),
     }

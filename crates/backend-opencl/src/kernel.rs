@@ -4,7 +4,9 @@ use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
 use cl3::info_type::InfoType;
-use cl3::kernel::{CL_KERNEL_NUM_ARGS, get_kernel_info, release_kernel};
+use cl3::kernel::{
+    CL_KERNEL_NUM_ARGS, CL_KERNEL_WORK_GROUP_SIZE, get_kernel_info, get_kernel_work_group_info, release_kernel,
+};
 use cl3::program::{
     CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, get_program_build_data, get_program_info, release_program,
 };
@@ -16,6 +18,7 @@ use parking_lot::Mutex;
 use crate::api::{Handle, call, create, failure};
 use crate::device::OpenClDevice;
 use crate::memory::raw_memory;
+use crate::turns::Turns;
 
 /// Warnings are off, as generated code has unused functions and some compilers print about them.
 pub(crate) const OPTIONS: &str = "-cl-std=CL1.2 -w";
@@ -25,6 +28,7 @@ const REGISTER_FILE: usize = 64 << 10;
 const THREAD_REGISTERS: std::ops::RangeInclusive<usize> = 24..=248;
 
 pub(crate) struct OpenClKernel {
+    turns: Option<Turns>,
     /// Arguments are state of the kernel object, so setting them and queueing is one locked step.
     kernel: Mutex<Handle>,
     program: Handle,
@@ -55,11 +59,12 @@ impl OpenClKernel {
         if let Err(error) = unsafe { call!(clBuildProgram(program.raw(), 1, &id, options.as_ptr(), None, null_mut())) }
         {
             let log = get_program_build_data(program.raw(), id, CL_PROGRAM_BUILD_LOG).unwrap_or_default();
-            bail!(
-                Compile,
-                "kernel {name} did not compile ({error}): {}",
-                String::from_utf8_lossy(&log).trim_end_matches('\0')
-            );
+            let log = String::from_utf8_lossy(&log);
+            let kind = if error.kind() == ErrorKind::OutOfMemory { error.kind() } else { ErrorKind::Compile };
+            return Err(Error::new(
+                kind,
+                format!("kernel {name} did not compile ({error}): {}", log.trim_end_matches('\0')),
+            ));
         }
         // SAFETY: the program is built, and the new reference is ours.
         let kernel = match unsafe {
@@ -70,9 +75,11 @@ impl OpenClKernel {
             }
             kernel => kernel?,
         };
+        expect_group_fits(device, &kernel, description)?;
         let parameters =
             get_kernel_info(kernel.raw(), CL_KERNEL_NUM_ARGS).map_err(|code| failure("clGetKernelInfo", code))?;
         Ok(Self {
+            turns: device.description.is_pocl_cpu.then(|| Turns::new(device.context.raw(), description.full_text(""))),
             kernel: Mutex::new(kernel),
             program,
             parameters: parameters.to_uint() as usize,
@@ -114,8 +121,8 @@ impl OpenClKernel {
         if count as usize != self.parameters {
             bail!(InvalidArgument, "{} arguments are too few", args.len());
         }
-        // SAFETY: the caller's promise.
-        unsafe {
+        // SAFETY: the caller's promise, and a list is of live events.
+        let enqueue = |waits, list, event| unsafe {
             call!(clEnqueueNDRangeKernel(
                 queue,
                 kernel.raw(),
@@ -123,19 +130,36 @@ impl OpenClKernel {
                 null(),
                 &threads,
                 &self.group_size,
-                0,
-                null(),
-                null_mut()
+                waits,
+                list,
+                event
             ))
+        };
+        match &self.turns {
+            // SAFETY: the caller's promise.
+            Some(turns) => unsafe { turns.launch(queue, enqueue) },
+            None => enqueue(0, null(), null_mut()),
         }
     }
 }
 
+/// A device may run a kernel that takes many registers only in smaller groups than it runs others.
+fn expect_group_fits(device: &OpenClDevice, kernel: &Handle, description: &KernelDescription) -> Result<()> {
+    let KernelDescription { name, group_size, .. } = description;
+    let most = get_kernel_work_group_info(kernel.raw(), device.id(), CL_KERNEL_WORK_GROUP_SIZE);
+    let most = most.map_err(|code| failure("clGetKernelWorkGroupInfo", code))?.to_size();
+    // NVIDIA's driver answers 256 for kernels that it has fitted to larger groups.
+    if most < *group_size && !device.description.is_nvidia {
+        bail!(Unsupported, "kernel {name} has groups of {group_size} threads, but {} fits {most}", device.name());
+    }
+    Ok(())
+}
+
 impl backend::Kernel for OpenClKernel {
     fn binary(&self) -> Option<Vec<u8>> {
-        let InfoType::VecVecUchar(binaries) = get_program_info(self.program.raw(), CL_PROGRAM_BINARIES).ok()? else {
-            return None;
-        };
+        let ask = || get_program_info(self.program.raw(), CL_PROGRAM_BINARIES);
+        let answer = self.turns.as_ref().map_or_else(ask, |turns| turns.alone(ask));
+        let Ok(InfoType::VecVecUchar(binaries)) = answer else { return None };
         // There is one for each device of the context, and it was built for only one.
         binaries.into_iter().find(|binary| !binary.is_empty())
     }

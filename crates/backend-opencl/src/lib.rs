@@ -8,6 +8,10 @@ mod discovery;
 pub mod interop;
 mod kernel;
 mod memory;
+mod signals;
 mod stream;
+mod turns;
 
-pub use discovery::{DeviceEntry, devices, open};
+#[doc(hidden)]
+pub use discovery::gpu_flags;
+pub use discovery::open;

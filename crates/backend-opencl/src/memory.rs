@@ -9,6 +9,7 @@ use cl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
 use papilio_hal::backend::{self, Stream, downcast};
 use papilio_hal::host_memory::HostAllocation;
 use papilio_hal::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
 
 use crate::api::{Handle, call, create};
 use crate::stream::Queue;
@@ -25,25 +26,51 @@ impl DeviceMemory {
         create_buffer(context, CL_MEM_READ_WRITE, bytes).map(Self)
     }
 
-    /// GPU drivers find the memory at a buffer's first use. Using it now makes a lack of memory an
-    /// error of the allocation, and not of a launch in the middle of a transform.
-    pub fn commit(&self, queue: &Queue) -> Result<()> {
-        let (queue, zero) = (queue.raw(), [0u8; 1]);
-        // SAFETY: the buffer has at least one byte, and the write has finished when the call returns.
-        let written = unsafe {
-            call!(clEnqueueWriteBuffer(
-                queue,
-                self.0.raw(),
-                CL_BLOCKING,
-                0,
-                1,
-                zero.as_ptr().cast(),
-                0,
-                null(),
-                null_mut()
-            ))
+    /// Writes the first byte, and waits for that.
+    fn touch(&self, queue: &Queue) -> Result<()> {
+        let (raw, memory, zero) = (queue.raw(), self.0.raw(), [0u8; 1]);
+        // SAFETY: the buffer has at least one byte, and the call has taken it when it returns.
+        unsafe {
+            call!(clEnqueueWriteBuffer(raw, memory, CL_BLOCKING, 0, 1, zero.as_ptr().cast(), 0, null(), null_mut()))?
         };
-        written.map_err(|error| Error::new(ErrorKind::OutOfMemory, format!("out of memory: {error}")))
+        // Even a blocking write may reach the device later, which could be after a stream's own.
+        queue.synchronize()
+    }
+}
+
+/// Allocates on a GPU, whose driver finds the memory only at a buffer's first use. Using it at once
+/// makes a lack of memory an error of the allocation, and not of a launch in the middle of a transform.
+pub(crate) struct GpuAllocator {
+    /// Its own, as it must not wait behind a stream's work.
+    queue: Arc<Queue>,
+    /// Memory that the device is known to have.
+    witness: Mutex<DeviceMemory>,
+}
+
+impl GpuAllocator {
+    pub fn new(context: &Handle, queue: Queue) -> Result<Self> {
+        let witness = DeviceMemory::new(context, 1)?;
+        witness.touch(&queue)?;
+        Ok(Self { queue: Arc::new(queue), witness: Mutex::new(witness) })
+    }
+
+    pub fn on_device(&self, context: &Handle, bytes: usize) -> Result<DeviceMemory> {
+        let memory = DeviceMemory::new(context, bytes).and_then(|memory| memory.touch(&self.queue).map(|()| memory));
+        memory.map_err(|error| self.diagnose(error))
+    }
+
+    pub fn on_host(&self, context: &Handle, bytes: usize) -> Result<MappedMemory> {
+        MappedMemory::new(context, &self.queue, bytes).map_err(|error| self.diagnose(error))
+    }
+
+    /// Drivers have the same codes for a full device and a lost one. Only a full one still works.
+    fn diagnose(&self, error: Error) -> Error {
+        match self.witness.lock().touch(&self.queue) {
+            Err(again) if again.kind() != ErrorKind::OutOfMemory => {
+                Error::new(ErrorKind::DeviceFailure, format!("the device has stopped working: {error}"))
+            }
+            _ => Error::new(ErrorKind::OutOfMemory, format!("out of memory: {error}")),
+        }
     }
 }
 
@@ -66,7 +93,7 @@ unsafe impl Send for MappedMemory {}
 unsafe impl Sync for MappedMemory {}
 
 impl MappedMemory {
-    pub fn new(context: &Handle, queue: &Arc<Queue>, bytes: usize) -> Result<Self> {
+    fn new(context: &Handle, queue: &Arc<Queue>, bytes: usize) -> Result<Self> {
         let buffer = create_buffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let access = CL_MAP_READ | CL_MAP_WRITE;
         // SAFETY: the range is the whole buffer.

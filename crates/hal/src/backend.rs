@@ -4,6 +4,9 @@
 //! streams, and keeps memory alive until its last use. A backend only translates calls for its
 //! driver. It reports each failure as an error and never panics, not even in a `Drop`. Any call may
 //! come from any thread, and the objects that a device makes may outlive it.
+//!
+//! Later versions add only methods with defaults and fields of non-exhaustive structs. [`Span`],
+//! [`Region`] and [`Arg`] stay as they are, so that a backend can build and match them.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -76,7 +79,7 @@ pub unsafe trait Device: Any + Send + Sync {
 
 /// An allocation, which dropping frees. It is dropped only when no queued work uses it.
 pub trait Buffer: Any + Send + Sync {
-    /// The host address of memory from [`Device::allocate_pinned`].
+    /// The host address of memory from [`Device::allocate_pinned`], which must implement this.
     fn host_address(&self) -> *mut u8 {
         std::ptr::null_mut()
     }
@@ -183,6 +186,8 @@ pub struct KernelDescription {
 
 impl KernelDescription {
     /// All that the compiler reads: the launch constants, `prelude` and the kernel's text.
+    ///
+    /// The constants are the macros `GROUP_SIZE`, `PAPILIO_LOCAL_BYTES` and `PAPILIO_MIN_GROUPS`.
     pub fn full_text(&self, prelude: &str) -> String {
         let Self { group_size, local_bytes, min_groups, .. } = self;
         format!(
@@ -193,7 +198,7 @@ impl KernelDescription {
     }
 }
 
-/// Recovers a backend's own type from one of the trait objects.
+/// Recovers a backend's own type from one of the trait objects, or fails with `WrongDevice`.
 pub fn downcast<T: Any>(object: &dyn Any) -> Result<&T> {
     match object.downcast_ref() {
         Some(object) => Ok(object),

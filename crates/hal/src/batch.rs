@@ -5,7 +5,7 @@ use std::fmt;
 use crate::region::{Region, extent};
 use crate::{Buffer, Format, RawView, Result, View, bail};
 
-/// How the columns of a [`Batch`] lie in memory.
+/// How the columns of a [`Batch`] lie in memory. There will be no third way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Layout {
     /// Element `i` of column `c` is at `c * stride + i`.

@@ -1,6 +1,8 @@
 //! What algorithms may know about a device.
 
 /// The limits and features of a device. Algorithms read these, never the backend's name.
+///
+/// A backend starts from the default, in which every feature is absent, and sets all the sizes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Capabilities {
@@ -27,5 +29,6 @@ pub struct Capabilities {
     /// Kernels may use PTX's 8-bit `mma.sync.m16n8k32`.
     pub matrix_units: bool,
     /// Kernels may give PTX loads a prefetch size, as in `ld.global.L2::128B`.
+    #[doc(hidden)]
     pub prefetch_hints: bool,
 }

@@ -49,7 +49,7 @@ impl Drop for Shared {
 }
 
 impl Device {
-    /// Puts the safe layer over a backend.
+    /// Puts the safe layer over a backend of your own. The built-in ones are opened by `papilio::devices`.
     pub fn new(backend: impl backend::Device) -> Self {
         Self::with_cache_folder(Arc::new(backend), DiskCache::default_folder())
     }
@@ -153,9 +153,9 @@ impl Device {
         self.shared.trim();
     }
 
-    /// The backend under this device.
-    pub fn backend(&self) -> &Arc<dyn backend::Device> {
-        &self.shared.backend
+    /// The backend under this device, for that backend's own functions.
+    pub fn backend(&self) -> &dyn backend::Device {
+        &*self.shared.backend
     }
 
     /// Fails with `WrongDevice` unless `owner`, the device of `what`, is this one.

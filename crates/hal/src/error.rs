@@ -46,7 +46,7 @@ pub enum ErrorKind {
     Io,
 }
 
-/// An [`ErrorKind`] and a one-line message that names the cause.
+/// An [`ErrorKind`] and a one-line message that names the cause. The wording may change; the kind does not.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,

@@ -1,6 +1,7 @@
-//! Aligned host memory whose allocation can fail.
+//! Host memory whose allocation can fail, and how much of it there is.
 
 use std::alloc::{self, Layout};
+use std::path::Path;
 use std::ptr::NonNull;
 
 use crate::{Result, bail};
@@ -24,7 +25,8 @@ impl HostAllocation {
     /// Allocates `bytes` bytes.
     pub fn new(bytes: usize) -> Result<Self> {
         let align = if bytes >= HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
-        if let Ok(layout) = Layout::from_size_align(bytes.max(1), align)
+        if bytes <= total_bytes()
+            && let Ok(layout) = Layout::from_size_align(bytes.max(1), align)
             // SAFETY: the size is not zero.
             && let Some(start) = NonNull::new(unsafe { alloc::alloc(layout) })
         {
@@ -45,6 +47,19 @@ impl Drop for HostAllocation {
         // SAFETY: `new` allocated it with this layout.
         unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
     }
+}
+
+/// An empty vector with room for `len` values, or `OutOfMemory`.
+pub fn vec_with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let (mut values, bytes, total) = (Vec::<T>::new(), len as u128 * size_of::<T>() as u128, total_bytes());
+    if bytes > total as u128 {
+        bail!(OutOfMemory, "out of host memory: {bytes} bytes are more than the {total} that there are");
+    }
+    if values.try_reserve_exact(len).is_err() {
+        bail!(OutOfMemory, "out of host memory for {bytes} bytes");
+    }
+    advise_huge_pages(values.as_mut_ptr().cast(), bytes as usize);
+    Ok(values)
 }
 
 /// Asks for huge pages under a fresh allocation: first touches and strided passes get much cheaper.
@@ -74,10 +89,21 @@ pub fn populate(address: usize, bytes: usize) {
 pub fn total_bytes() -> usize {
     static TOTAL: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
     *TOTAL.get_or_init(|| {
-        let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-        let limits = limits.iter().filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
-        limits.chain(physical_bytes()).min().unwrap_or(isize::MAX as usize)
+        let membership = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+        let limit = control_group_limit(Path::new("/sys/fs/cgroup"), &membership);
+        limit.into_iter().chain(physical_bytes()).min().unwrap_or(isize::MAX as usize)
     })
+}
+
+/// The lowest memory limit of a process's control groups and of those above them, in either version.
+fn control_group_limit(mount: &Path, membership: &str) -> Option<usize> {
+    let versions = [("", "memory.max"), ("memory", "memory.limit_in_bytes")];
+    let files = versions.into_iter().flat_map(|(controller, file)| {
+        let group = membership.lines().find_map(|line| line.split_once(&format!(":{controller}:/")));
+        let groups = Path::new(group.map_or("", |(_, group)| group)).ancestors();
+        groups.map(move |group| mount.join(controller).join(group).join(file))
+    });
+    files.filter_map(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok()).min()
 }
 
 #[cfg(unix)]
@@ -90,4 +116,37 @@ fn physical_bytes() -> Option<usize> {
 #[cfg(not(unix))]
 fn physical_bytes() -> Option<usize> {
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind::OutOfMemory;
+
+    #[test]
+    fn the_lowest_limit_above_a_process_counts() {
+        let mount = tempfile::tempdir().unwrap();
+        for (group, file, limit) in [
+            ("", "memory.max", "9000"),
+            ("jobs", "memory.max", "5000\n"),
+            ("jobs/ours", "memory.max", "max\n"),
+            ("jobs/theirs", "memory.max", "10"),
+            ("memory/old", "memory.limit_in_bytes", "700"),
+        ] {
+            std::fs::create_dir_all(mount.path().join(group)).unwrap();
+            std::fs::write(mount.path().join(group).join(file), limit).unwrap();
+        }
+        for (membership, limit) in [("", 9000), ("0::/jobs/ours\n", 5000), ("5:cpu:/jobs\n4:memory:/old\n0::/", 700)] {
+            assert_eq!(control_group_limit(mount.path(), membership), Some(limit), "{membership}");
+        }
+    }
+
+    #[test]
+    fn more_than_the_host_has_is_refused() {
+        assert_eq!(HostAllocation::new(total_bytes() + 1).unwrap_err().kind(), OutOfMemory);
+        for len in [total_bytes() / 8 + 1, usize::MAX] {
+            assert_eq!(vec_with_capacity::<u64>(len).unwrap_err().kind(), OutOfMemory);
+        }
+        assert!(vec_with_capacity::<u64>(100).unwrap().capacity() >= 100);
+    }
 }

@@ -78,6 +78,7 @@ impl KernelSource {
     }
 
     /// All of it, as a backend sees it.
+    #[doc(hidden)]
     pub fn description(&self) -> &KernelDescription {
         &self.0
     }

@@ -41,9 +41,9 @@ pub use capabilities::Capabilities;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
+pub use format::{AsFormat, ElementType, Format};
 #[doc(hidden)]
-pub use format::RawFormat;
-pub use format::{AsFormat, Codec, ElementType, Format};
+pub use format::{Codec, RawFormat};
 pub use kernel::{Arg, Kernel, KernelSource};
 pub use native::NativeGroup;
 pub use pinned::{Piece, PinnedVec};

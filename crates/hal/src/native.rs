@@ -6,6 +6,7 @@ use bytemuck::Pod;
 ///
 /// Arguments are numbered as they were passed, views and values together. Asking for one that is
 /// not there panics, which the launch reports as an error.
+#[derive(Debug)]
 pub struct NativeGroup<'a> {
     index: u64,
     count: u64,
@@ -29,11 +30,6 @@ impl<'a> NativeGroup<'a> {
     /// How many groups the launch has.
     pub fn count(&self) -> u64 {
         self.count
-    }
-
-    /// How many arguments the launch has.
-    pub fn arg_count(&self) -> usize {
-        self.args.len()
     }
 
     /// The start of a view, and its length in `T`. Other groups run on the same memory at once.

@@ -74,6 +74,12 @@ impl Stream {
         &*self.0.backend
     }
 
+    /// A number that no other live stream of the device has. A later stream may inherit it.
+    #[doc(hidden)]
+    pub fn lane(&self) -> usize {
+        self.0.lane
+    }
+
     /// Allocates `len` elements whose bytes are all zero.
     pub fn zeroed<T>(&self, format: &impl AsFormat<T>, len: usize) -> Result<Buffer<T>> {
         // SAFETY: it is filled before anyone else sees it.

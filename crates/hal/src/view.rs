@@ -88,7 +88,7 @@ impl<'a, T> From<&'a Buffer<T>> for View<'a, T> {
     }
 }
 
-/// A [`View`] without its host type.
+/// A [`View`] without its host type. A view or a reference to a buffer converts into one.
 #[derive(Clone, Copy)]
 pub struct RawView<'a> {
     allocation: &'a Allocation,
@@ -176,7 +176,7 @@ impl<'a> RawView<'a> {
         Ok(View::new(*self, format.format()))
     }
 
-    /// The backend's buffer and the range in it.
+    /// The backend's buffer and the range in it, for a backend's own functions.
     pub fn span(&self) -> Span<'a> {
         Span { buffer: &*self.allocation.memory, offset: self.byte_offset, bytes: self.bytes() }
     }

@@ -134,11 +134,8 @@ const CUDA: Backend = Backend {
 };
 
 #[cfg(feature = "opencl")]
-const OPENCL: Backend = Backend {
-    name: "opencl",
-    probe: || Ok(papilio_backend_opencl::devices()?.iter().map(|device| device.is_gpu).collect()),
-    open: papilio_backend_opencl::open,
-};
+const OPENCL: Backend =
+    Backend { name: "opencl", probe: papilio_backend_opencl::gpu_flags, open: papilio_backend_opencl::open };
 
 #[cfg(not(feature = "cuda-unpinned"))]
 const CUDA: Backend = Backend { name: "cuda", probe: left_out, open: |_| left_out() };

@@ -1,7 +1,7 @@
 //! Your own kernels, on Papilio's buffers and streams and with its field arithmetic.
 //!
-//! One source serves CUDA and OpenCL. `docs/vectors.md` has the steps, and the example
-//! `custom_kernel` a whole program.
+//! One source serves CUDA and OpenCL. `docs/extending.md` has the steps and the dialect, and the
+//! example `custom_kernel` a whole program.
 
 pub use papilio_hal::{Arg, Kernel, KernelSource, NativeGroup, RawView};
 

@@ -53,8 +53,8 @@ pub mod vec;
 
 pub use papilio_field::{Field, FieldSpec, Form, Scalar, fields};
 pub use papilio_hal::{
-    AsFormat, Batch, Buffer, Capabilities, Codec, Device, ElementType, Error, ErrorKind, Event, Format, Layout,
-    MemoryUsage, Piece, PinnedVec, Result, Stream, View,
+    AsFormat, Batch, Buffer, Capabilities, Device, ElementType, Error, ErrorKind, Event, Format, Layout, MemoryUsage,
+    Piece, PinnedVec, Result, Stream, View,
 };
 pub use papilio_ntt::{Basis, Direction, Lde, LdeBuilder, Ntt, NttBuilder, Order};
 pub use papilio_vecops::VecOps;

@@ -1,4 +1,6 @@
 //! Adoption of the `ocl` crate's objects, and devices that share memory with OpenGL.
+//!
+//! The types are those of `ocl` 0.19. With any other version, pass the raw handles to [the parent](super).
 
 use ocl::core::{DeviceId, PlatformId};
 use papilio_hal::{AsFormat, Buffer, Device, Result, Stream, bail};

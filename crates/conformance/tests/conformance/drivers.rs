@@ -34,12 +34,17 @@ fn in_environment(prepare: impl FnOnce(&Path) -> Vec<(&'static str, OsString)>, 
 
 /// Puts files that do not load before the real libraries, if the machine has those.
 fn hide(folder: &Path, libraries: &[&str]) -> Vec<(&'static str, OsString)> {
-    for file in libraries.iter().flat_map(|library| cudarc::get_lib_name_candidates(library)) {
+    let versions = |library: &&str| ["", ".1", ".11.2", ".12", ".13"].map(|end| format!("lib{library}.so{end}"));
+    for file in libraries.iter().flat_map(versions) {
         fs::write(folder.join(file), "not a library").unwrap();
     }
     let rest = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let path = env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&rest)));
     vec![("LD_LIBRARY_PATH", path.unwrap())]
+}
+
+fn inherited_platform() -> impl Iterator<Item = (&'static str, OsString)> {
+    env::var_os("OCL_ICD_FILENAMES").map(|files| ("OCL_ICD_FILENAMES", files)).into_iter()
 }
 
 #[track_caller]
@@ -101,6 +106,52 @@ fn a_loader_with_no_platform_is_passed_over() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn opencl_leaves_the_signal_handlers_alone() {
+    let handled = || {
+        let status = fs::read_to_string("/proc/self/status").unwrap();
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        // The signals from 32 on are the C library's own.
+        u64::from_str_radix(mask.trim(), 16).unwrap() % (1 << 31)
+    };
+    let check = || {
+        let before = handled();
+        let Some(device) = support::opencl() else { return };
+        let stream = device.stream().unwrap();
+        let buffer = stream.upload(&papilio::Format::plain(), &[1, 2]).unwrap();
+        Affine::new(&device).unwrap().run(&stream, buffer.view(), buffer.view(), 3).unwrap();
+        stream.synchronize().unwrap();
+        assert_eq!(handled(), before);
+    };
+    in_environment(|_| inherited_platform().collect(), check);
+}
+
+/// PoCL aborts if it is asked for the binary of a kernel that is running.
+#[test]
+fn a_kernel_is_compiled_again_while_it_runs() {
+    const ROUNDS: u32 = 2_000_000;
+    let check = || {
+        let Some(device) = support::opencl() else { return };
+        let (stream, affine, values) = (device.stream().unwrap(), Affine::new(&device).unwrap(), [7; 32]);
+        let buffer = stream.upload(&papilio::Format::plain(), &values).unwrap();
+        let run = |rounds| affine.run(&stream, buffer.view(), buffer.view(), rounds).unwrap();
+        run(0);
+        stream.synchronize().unwrap();
+        let other = devices::open("opencl").unwrap();
+        fs::remove_dir_all(env::var_os("PAPILIO_CACHE_DIR").unwrap()).unwrap();
+        (0..4).for_each(|_| run(ROUNDS));
+        stream.record().unwrap();
+        Affine::new(&other).unwrap();
+        assert_eq!(stream.download(&buffer).unwrap(), Affine::expected(&values, 4 * ROUNDS));
+    };
+    let variables = |folder: &Path| {
+        let ours = [("PAPILIO_CACHE_DIR", folder.join("cache").into()), ("POCL_WORK_GROUP_SPECIALIZATION", "1".into())];
+        inherited_platform().chain(ours).collect()
+    };
+    in_environment(variables, check);
+}
+
+#[test]
 fn the_variable_names_the_device_and_never_falls_back() {
     let check = || {
         assert_unavailable(devices::auto(), "PAPILIO_DEVICE: opencl:99");
@@ -134,9 +185,8 @@ fn the_variables_place_the_cache_and_the_dump() {
         assert!(dumped.contains("#define KERNEL") && dumped.contains("KERNEL void affine"));
     };
     let folders = |folder: &Path| {
-        let icd = env::var_os("OCL_ICD_FILENAMES").map(|files| ("OCL_ICD_FILENAMES", files));
         let ours = ["PAPILIO_CACHE_DIR", "PAPILIO_DUMP_KERNELS"].map(|name| (name, folder.join(name).into()));
-        ours.into_iter().chain(icd).collect()
+        inherited_platform().chain(ours).collect()
     };
     in_environment(folders, check);
 }

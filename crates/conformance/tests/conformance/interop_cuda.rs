@@ -42,6 +42,9 @@ fn we_work_in_a_callers_context_stream_and_memory() {
         for bad in [0, pointer + 8, 4096] {
             assert_eq!(cuda::adopt_buffer(&device, &words, bad, 1).unwrap_err().kind(), ErrorKind::InvalidArgument);
         }
+        for len in [1 << 37, usize::MAX] {
+            assert_eq!(cuda::adopt_buffer(&device, &words, pointer, len).unwrap_err().kind(), ErrorKind::OutOfRange);
+        }
         cuda::adopt_stream(&device, std::ptr::null_mut()).unwrap();
     }
     assert_eq!(theirs.clone_dtoh(&memory).unwrap(), Affine::expected(&values, ROUNDS));

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 /// The kernels that `workload` compiles on a device with these capabilities. None of them runs.
 pub fn record(capabilities: &Capabilities, workload: impl FnOnce(&Device) -> Result<()>) -> Result<Vec<KernelSource>> {
-    let host = papilio::devices::cpu().backend().clone();
+    let host = papilio::devices::cpu();
     let recorder = Arc::new(Recorder { host, capabilities: capabilities.clone(), sources: Mutex::default() });
     workload(&Device::with_cache_folder(recorder.clone(), None))?;
     let mut sources = std::mem::take(&mut *recorder.sources.lock());
@@ -17,7 +17,7 @@ pub fn record(capabilities: &Capabilities, workload: impl FnOnce(&Device) -> Res
 }
 
 struct Recorder {
-    host: Arc<dyn backend::Device>,
+    host: Device,
     capabilities: Capabilities,
     sources: Mutex<Vec<KernelSource>>,
 }
@@ -34,19 +34,19 @@ unsafe impl backend::Device for Recorder {
     }
 
     fn is_synchronous(&self) -> bool {
-        self.host.is_synchronous()
+        self.host.backend().is_synchronous()
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
-        self.host.allocate(bytes)
+        self.host.backend().allocate(bytes)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn backend::Buffer>> {
-        self.host.allocate_pinned(bytes)
+        self.host.backend().allocate_pinned(bytes)
     }
 
     fn create_stream(&self) -> Result<Box<dyn backend::Stream>> {
-        self.host.create_stream()
+        self.host.backend().create_stream()
     }
 
     fn compile(&self, kernel: &KernelDescription) -> Result<Box<dyn backend::Kernel>> {
@@ -55,6 +55,6 @@ unsafe impl backend::Device for Recorder {
             .local_bytes(kernel.local_bytes)
             .min_groups(kernel.min_groups);
         self.sources.lock().push(source);
-        self.host.compile(KernelSource::native_only(&kernel.name, |_| {}).description())
+        self.host.backend().compile(KernelSource::native_only(&kernel.name, |_| {}).description())
     }
 }
