@@ -5,5 +5,13 @@
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/devices.md")]
+struct Devices;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/extending.md")]
+struct Extending;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/transforms.md")]
 struct Transforms;
