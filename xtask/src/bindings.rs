@@ -91,6 +91,7 @@ impl Bindings {
             let library = format!("libpapilio.{DLL_EXTENSION}");
             let classes = compile_java("java", &[])?;
             copy(&dist.join("lib").join(&library), &classes.join(format!("papilio/native/{OS}-{ARCH}/{library}")))?;
+            create(&classes.join("papilio/version.txt"), |path| fs::write(path, env!("CARGO_PKG_VERSION")))?;
             pack_jar(&classes, &dist.join("papilio.jar"))?;
         }
         let mut test = self.cargo("test", "--test bindings -- --ignored --nocapture");

@@ -4,6 +4,7 @@
  *
  * - A function that can fail returns a papilio_status, and papilio_last_error() then says why.
  *   A refused call changes no data, and a failed constructor sets its handle to NULL.
+ * - Arguments come in this order: what acts, the stream, the inputs, the scalar, the output.
  * - A pointer may be NULL only where that is said, or where its size is 0.
  * - A `size` counts bytes, and a `length` counts elements. Host memory needs no alignment.
  * - A scalar is one element in its field's own form, or one element of the base field.
@@ -110,31 +111,6 @@ typedef uint32_t papilio_status;
 #endif // __cplusplus
 
 /**
- * How columns lie in memory.
- */
-enum papilio_layout
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-    /**
-     * Element i of column c is at c * stride + i.
-     */
-    PAPILIO_COLUMN_MAJOR = 0,
-    /**
-     * Element i of column c is at i * stride + c.
-     */
-    PAPILIO_ROW_MAJOR = 1,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum papilio_layout papilio_layout;
-#else
-typedef uint32_t papilio_layout;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
-/**
  * How a value x is stored, as little-endian bytes.
  */
 enum papilio_form
@@ -208,6 +184,31 @@ enum papilio_order
 typedef enum papilio_order papilio_order;
 #else
 typedef uint32_t papilio_order;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * How columns lie in memory.
+ */
+enum papilio_layout
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    /**
+     * Element i of column c is at c * stride + i.
+     */
+    PAPILIO_COLUMN_MAJOR = 0,
+    /**
+     * Element i of column c is at i * stride + c.
+     */
+    PAPILIO_ROW_MAJOR = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum papilio_layout papilio_layout;
+#else
+typedef uint32_t papilio_layout;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -377,31 +378,6 @@ typedef struct papilio_slicer papilio_slicer;
 typedef struct papilio_stream papilio_stream;
 
 /**
- * Columns of equal length inside a buffer. The elements between them are never touched. This
- * struct does not grow.
- */
-typedef struct papilio_batch {
-    const struct papilio_buffer *buffer;
-    /**
-     * The index of its first element.
-     */
-    size_t offset;
-    /**
-     * The elements in a column.
-     */
-    size_t length;
-    /**
-     * The number of columns: 1 for a vector. A batch of none is empty.
-     */
-    size_t count;
-    /**
-     * The elements from one column to the next, or from one row to the next. 0 means no gaps.
-     */
-    size_t stride;
-    papilio_layout layout;
-} papilio_batch;
-
-/**
  * Facts about a device.
  */
 typedef struct papilio_device_info {
@@ -410,6 +386,10 @@ typedef struct papilio_device_info {
      * Such as "cuda:0 NVIDIA H100 80GB HBM3". It lives as long as the handle.
      */
     const char *name;
+    /**
+     * One line for people on why it was chosen, with each GPU that "auto" passed over. It lives as long.
+     */
+    const char *reason;
     /**
      * All of its memory, in bytes.
      */
@@ -487,7 +467,7 @@ typedef struct papilio_transform {
      */
     uint32_t log_length;
     /**
-     * For an extension, how many times longer its output is: a power of two.
+     * How many times longer the output of an extension is: a power of two, which has no default.
      */
     size_t blowup;
     papilio_order input_order;
@@ -515,6 +495,21 @@ typedef struct papilio_transform {
 } papilio_transform;
 
 /**
+ * Facts about a pool.
+ */
+typedef struct papilio_pool_info {
+    size_t struct_size;
+    /**
+     * The devices that it works on.
+     */
+    size_t device_count;
+    /**
+     * One line for people: their names, and why any other was left out. It lives as long as the handle.
+     */
+    const char *description;
+} papilio_pool_info;
+
+/**
  * Describes bit planes: bit map[b] of element i is bit i % 32 of the uint32_t at
  * (i / word_bits * planes + b) * (word_bits / 32) + i % word_bits / 32.
  */
@@ -539,38 +534,34 @@ typedef struct papilio_bit_layout {
     size_t map_length;
 } papilio_bit_layout;
 
+/**
+ * Columns of equal length inside a buffer. The elements between them are never touched. This
+ * struct does not grow.
+ */
+typedef struct papilio_batch {
+    const struct papilio_buffer *buffer;
+    /**
+     * The index of its first element.
+     */
+    size_t offset;
+    /**
+     * The elements in a column.
+     */
+    size_t length;
+    /**
+     * The number of columns: 1 for a vector. A batch of none is empty.
+     */
+    size_t count;
+    /**
+     * The elements from one column to the next, or from one row to the next. 0 means no gaps.
+     */
+    size_t stride;
+    papilio_layout layout;
+} papilio_batch;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
-
-/**
- * Makes a stream, which is cheap.
- */
-papilio_status papilio_stream_new(const struct papilio_device *device, struct papilio_stream **stream);
-
-/**
- * Copies reduced elements into a batch of the same size with no gaps. `input` is free to change
- * when this returns.
- */
-papilio_status papilio_stream_write(const struct papilio_stream *stream,
-                                    const void *input,
-                                    size_t size,
-                                    const struct papilio_batch *output);
-
-/**
- * Copies a batch with no gaps into host memory of the same size, and waits for that.
- */
-papilio_status papilio_stream_read(const struct papilio_stream *stream,
-                                   const struct papilio_batch *input,
-                                   void *output,
-                                   size_t size);
-
-/**
- * Blocks until the work queued so far has run. A fault on the device shows here at the latest.
- */
-papilio_status papilio_stream_synchronize(const struct papilio_stream *stream);
-
-void papilio_stream_free(struct papilio_stream *stream);
 
 /**
  * Allocates `length` elements of a field, all zero, for use on any stream of the device.
@@ -619,16 +610,6 @@ papilio_status papilio_device_trim(const struct papilio_device *device);
 void papilio_device_free(struct papilio_device *device);
 
 /**
- * Allocates `size` zeroed bytes at `*data`, which are valid until `pinned` is freed.
- */
-papilio_status papilio_pinned_new(const struct papilio_device *device,
-                                  size_t size,
-                                  void **data,
-                                  struct papilio_pinned **pinned);
-
-void papilio_pinned_free(struct papilio_pinned *pinned);
-
-/**
  * Makes the field with a name such as "bn254", or of a decimal or 0x prime. `options` may be NULL.
  */
 papilio_status papilio_field_new(const char *name,
@@ -651,41 +632,6 @@ papilio_status papilio_field_parse(const struct papilio_field *field, const char
 papilio_status papilio_field_root(const struct papilio_field *field, uint32_t log_length, void *element, size_t size);
 
 void papilio_field_free(struct papilio_field *field);
-
-/**
- * Makes a pool of devices of any backends. One that does not start is left out, and having none is
- * an error.
- */
-papilio_status papilio_pool_new(struct papilio_device *const *devices, size_t count, struct papilio_pool **pool);
-
-/**
- * Makes a pool of the device that PAPILIO_DEVICE names, or else of every GPU of the best backend,
- * or else of the CPU.
- */
-papilio_status papilio_pool_new_auto(struct papilio_pool **pool);
-
-/**
- * Transforms any number of whole columns, and waits for that. The output has exactly the result's
- * size, and is the input itself or apart from it. After a failure the input is as it was.
- */
-papilio_status papilio_pool_transform(const struct papilio_pool *pool,
-                                      const struct papilio_transform *transform,
-                                      const void *input,
-                                      size_t input_size,
-                                      void *output,
-                                      size_t output_size);
-
-/**
- * Runs a job, and waits for that. It fails as the first failed task did, which stops no other.
- */
-papilio_status papilio_pool_run(const struct papilio_pool *pool, const struct papilio_job *job);
-
-/**
- * Drops the kept plans, and gives back the memory that is kept for reuse.
- */
-papilio_status papilio_pool_trim(const struct papilio_pool *pool);
-
-void papilio_pool_free(struct papilio_pool *pool);
 
 /**
  * Makes a job with no tasks.
@@ -715,24 +661,76 @@ papilio_status papilio_job_cancel(const struct papilio_job *job);
 papilio_status papilio_job_progress(const struct papilio_job *job, double *share);
 
 /**
- * Returns how the task that was added as number `index`, from 0, ended. With PAPILIO_OK its whole
- * result is in place, and otherwise its input is as it was.
+ * After the run, returns how the task that was added as number `index`, from 0, ended. With
+ * PAPILIO_OK its whole result is in place, and otherwise its input is as it was.
  */
 papilio_status papilio_job_result(const struct papilio_job *job, size_t index);
 
 void papilio_job_free(struct papilio_job *job);
 
 /**
+ * Allocates `size` zeroed bytes at `*data`, which are valid until `pinned` is freed. A failure sets
+ * both to NULL.
+ */
+papilio_status papilio_pinned_new(const struct papilio_device *device,
+                                  size_t size,
+                                  void **data,
+                                  struct papilio_pinned **pinned);
+
+void papilio_pinned_free(struct papilio_pinned *pinned);
+
+/**
+ * Makes a pool of devices of any backends. One that does not start is left out, which
+ * papilio_pool_get_info tells, and having none is an error.
+ */
+papilio_status papilio_pool_new(struct papilio_device *const *devices, size_t count, struct papilio_pool **pool);
+
+/**
+ * Makes a pool of the device that PAPILIO_DEVICE names, or else of every GPU of the best backend,
+ * or else of the CPU.
+ */
+papilio_status papilio_pool_new_auto(struct papilio_pool **pool);
+
+/**
+ * Fills in `info`, whose `struct_size` must be set.
+ */
+papilio_status papilio_pool_get_info(const struct papilio_pool *pool, struct papilio_pool_info *info);
+
+/**
+ * Transforms any number of whole columns, and waits for that. The output has exactly the result's
+ * size. It is apart from the input or, except for an extension, the input itself. After a failure
+ * the input is as it was.
+ */
+papilio_status papilio_pool_transform(const struct papilio_pool *pool,
+                                      const struct papilio_transform *transform,
+                                      const void *input,
+                                      size_t input_size,
+                                      void *output,
+                                      size_t output_size);
+
+/**
+ * Runs a job, and waits for that. It fails as the first failed task did, which stops no other.
+ */
+papilio_status papilio_pool_run(const struct papilio_pool *pool, const struct papilio_job *job);
+
+/**
+ * Drops the kept plans, and gives back the memory that is kept for reuse.
+ */
+papilio_status papilio_pool_trim(const struct papilio_pool *pool);
+
+void papilio_pool_free(struct papilio_pool *pool);
+
+/**
  * Makes a slicer. It keeps no pointer to the layout or its map.
  */
-papilio_status papilio_slicer_new(const struct papilio_device *device,
-                                  const struct papilio_bit_layout *layout,
+papilio_status papilio_slicer_new(const struct papilio_bit_layout *layout,
+                                  const struct papilio_device *device,
                                   struct papilio_slicer **slicer);
 
 /**
  * Gives the number of uint32_t that `count` elements take once packed.
  */
-papilio_status papilio_slicer_packed_words(const struct papilio_slicer *slicer, size_t count, size_t *words);
+papilio_status papilio_slicer_packed_length(const struct papilio_slicer *slicer, size_t count, size_t *length);
 
 /**
  * Queues the packing of whole elements into exactly as many words as they take.
@@ -743,7 +741,8 @@ papilio_status papilio_slicer_pack(const struct papilio_slicer *slicer,
                                    const struct papilio_batch *output);
 
 /**
- * Queues the unpacking of as many elements as `output` holds. Unmapped bits become zero.
+ * Queues the unpacking of as many elements as `output` holds. Unmapped bits become zero. Nothing
+ * checks that the elements are reduced.
  */
 papilio_status papilio_slicer_unpack(const struct papilio_slicer *slicer,
                                      const struct papilio_stream *stream,
@@ -763,10 +762,39 @@ const char *papilio_version(void);
 const char *papilio_last_error(void);
 
 /**
+ * Makes a stream, which is cheap.
+ */
+papilio_status papilio_stream_new(const struct papilio_device *device, struct papilio_stream **stream);
+
+/**
+ * Copies reduced elements into a batch of the same size with no gaps. `input` is free to change
+ * when this returns.
+ */
+papilio_status papilio_stream_write(const struct papilio_stream *stream,
+                                    const void *input,
+                                    size_t size,
+                                    const struct papilio_batch *output);
+
+/**
+ * Copies a batch with no gaps into host memory of the same size, and waits for that.
+ */
+papilio_status papilio_stream_read(const struct papilio_stream *stream,
+                                   const struct papilio_batch *input,
+                                   void *output,
+                                   size_t size);
+
+/**
+ * Blocks until the work queued so far has run. A fault on the device shows here at the latest.
+ */
+papilio_status papilio_stream_synchronize(const struct papilio_stream *stream);
+
+void papilio_stream_free(struct papilio_stream *stream);
+
+/**
  * Checks the description, builds the tables and compiles the kernels.
  */
-papilio_status papilio_plan_new(const struct papilio_device *device,
-                                const struct papilio_transform *transform,
+papilio_status papilio_plan_new(const struct papilio_transform *transform,
+                                const struct papilio_device *device,
                                 struct papilio_plan **plan);
 
 /**
@@ -786,13 +814,13 @@ void papilio_plan_free(struct papilio_plan *plan);
  * Inversion, scans, reductions, copying and bit reversal take any number of columns. The others
  * take one, with no gaps.
  */
-papilio_status papilio_vec(const struct papilio_stream *stream,
-                           papilio_vec_operation operation,
-                           const struct papilio_batch *a,
-                           const struct papilio_batch *b,
-                           const void *scalar,
-                           size_t scalar_size,
-                           const struct papilio_batch *output);
+papilio_status papilio_vec_run(const struct papilio_stream *stream,
+                               papilio_vec_operation operation,
+                               const struct papilio_batch *a,
+                               const struct papilio_batch *b,
+                               const void *scalar,
+                               size_t scalar_size,
+                               const struct papilio_batch *output);
 
 #ifdef __cplusplus
 }  // extern "C"

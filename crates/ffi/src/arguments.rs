@@ -2,14 +2,11 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
-use std::{mem, ptr, slice};
+use std::{ptr, slice};
 
 use bytemuck::CheckedBitPattern;
 use papilio::Result;
 use papilio_hal::bail;
-
-/// No struct will grow this large, so a larger `struct_size` was never set.
-const MAX_STRUCT_SIZE: usize = 4096;
 
 pub fn required<T>(pointer: Option<T>, what: &str) -> Result<T> {
     let Some(pointer) = pointer else { bail!(InvalidArgument, "the {what} is null") };
@@ -86,60 +83,4 @@ impl From<&mut [u8]> for HostBytes {
     fn from(bytes: &mut [u8]) -> Self {
         Self { start: bytes.as_mut_ptr(), size: bytes.len() }
     }
-}
-
-/// A struct that later versions may extend.
-///
-/// # Safety
-/// It is `repr(C)`, starts with `struct_size: usize`, has no padding (which a new field could not
-/// tell from an old program's rubbish), and may be all zeros.
-pub unsafe trait Growing: Sized {
-    const NAME: &str;
-
-    /// Reads a struct of any version. Fields that the caller lacks are zero, and fields that we lack
-    /// must be.
-    ///
-    /// # Safety
-    /// `pointer` is null, or points to `struct_size` bytes of some version of `Self`.
-    unsafe fn read(pointer: *const Self) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        let bytes = unsafe { struct_bytes(pointer.cast(), Self::NAME)?.as_slice() };
-        let (known, unknown) = bytes.split_at(bytes.len().min(size_of::<Self>()));
-        if unknown.iter().any(|&byte| byte != 0) {
-            bail!(Unsupported, "the {} sets a field that this older library does not know", Self::NAME);
-        }
-        // SAFETY: zeros are a value, and `known` is a prefix of another, cut between two words.
-        unsafe {
-            let mut value = mem::zeroed::<Self>();
-            ptr::copy_nonoverlapping(known.as_ptr(), (&raw mut value).cast(), known.len());
-            Ok(value)
-        }
-    }
-
-    /// Fills a struct of any version, but for its `struct_size`. Fields that we lack become zero.
-    ///
-    /// # Safety
-    /// As for [`Growing::read`], and the bytes are writable.
-    unsafe fn write(self, pointer: *mut Self) -> Result<()> {
-        // SAFETY: the caller's promise; `self` has no padding.
-        let (ours, theirs) = unsafe {
-            let ours = slice::from_raw_parts((&raw const self).cast::<u8>(), size_of::<Self>());
-            (ours, struct_bytes(pointer.cast(), Self::NAME)?.as_mut_slice())
-        };
-        for (index, byte) in theirs.iter_mut().enumerate().skip(size_of::<usize>()) {
-            *byte = ours.get(index).copied().unwrap_or(0);
-        }
-        Ok(())
-    }
-}
-
-/// # Safety
-/// `pointer` is null or points to a `struct_size`.
-unsafe fn struct_bytes(pointer: *const usize, name: &str) -> Result<HostBytes> {
-    // SAFETY: the caller's promise.
-    let size = *required(unsafe { pointer.as_ref() }, name)?;
-    if size == 0 || size > MAX_STRUCT_SIZE || !size.is_multiple_of(size_of::<usize>()) {
-        bail!(InvalidArgument, "the struct_size of the {name} is {size}: set it to sizeof({name})");
-    }
-    HostBytes::new(pointer.cast(), size, name)
 }

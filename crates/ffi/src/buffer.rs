@@ -1,23 +1,14 @@
-//! Streams, buffers and batches.
-
-use std::ffi::c_void;
+//! Buffers, and the batches of them that operations take.
 
 use bytemuck::CheckedBitPattern;
-use papilio::{Batch, Buffer, Format, Layout, Result, Stream, VecOps, View};
+use papilio::{Batch, Buffer, Format, Layout, Result, VecOps, View};
 use papilio_hal::bail;
 
-use crate::arguments::{HostBytes, choice, required};
-use crate::device::papilio_device;
+use crate::arguments::{choice, required};
 use crate::field::papilio_field;
-use crate::status::{create, free, guard, papilio_status};
+use crate::status::{create, free, papilio_status};
+use crate::stream::papilio_stream;
 use crate::unchecked;
-
-/// A queue of device work that runs in order. Work that touches the same elements as earlier work
-/// on another stream waits for it by itself.
-pub struct papilio_stream {
-    pub stream: Stream,
-    device: papilio_device,
-}
 
 /// Elements in device memory.
 pub struct papilio_buffer {
@@ -52,6 +43,18 @@ pub struct papilio_batch<'a> {
     /// The elements from one column to the next, or from one row to the next. 0 means no gaps.
     pub stride: usize,
     pub layout: unchecked::papilio_layout,
+}
+
+impl papilio_buffer {
+    /// Zeroed elements of a field, or plain words.
+    pub fn new(stream: &papilio_stream, field: Option<&papilio_field>, length: usize) -> Result<Self> {
+        let papilio_stream { stream, device } = stream;
+        let buffer = match field {
+            Some(field) => stream.zeroed(&field.field, length),
+            None => stream.zeroed(&Format::<u32>::plain().erased(), length),
+        };
+        Ok(Self { buffer: buffer?, vec_ops: field.map(|field| device.vec_ops(&field.field)) })
+    }
 }
 
 pub fn layout(number: u32) -> Result<Layout> {
@@ -93,87 +96,6 @@ impl<'a> papilio_batch<'a> {
     }
 }
 
-impl papilio_stream {
-    pub fn new(device: &papilio_device) -> Result<Self> {
-        Ok(Self { stream: device.device.stream()?, device: device.clone() })
-    }
-
-    /// Zeroed elements of a field, or plain words.
-    pub fn allocate(&self, field: Option<&papilio_field>, length: usize) -> Result<papilio_buffer> {
-        let buffer = match field {
-            Some(field) => self.stream.zeroed(&field.field, length),
-            None => self.stream.zeroed(&Format::<u32>::plain().erased(), length),
-        };
-        Ok(papilio_buffer { buffer: buffer?, vec_ops: field.map(|field| self.device.vec_ops(&field.field)) })
-    }
-
-    pub fn write(&self, input: &[u8], output: &papilio_batch<'_>) -> Result<()> {
-        self.stream.write(input, of_size(output.view("output")?, input, "input")?)
-    }
-
-    pub fn read(&self, input: &papilio_batch<'_>, output: &mut [u8]) -> Result<()> {
-        self.stream.read(of_size(input.view("input")?, output, "output")?, output)
-    }
-}
-
-fn of_size<'a>(view: View<'a, u8>, bytes: &[u8], what: &str) -> Result<View<'a, u8>> {
-    if bytes.len() != view.raw().bytes() {
-        bail!(InvalidLength, "the {what} has {} bytes, and the batch has {}", bytes.len(), view.raw().bytes());
-    }
-    Ok(view)
-}
-
-/// Makes a stream, which is cheap.
-#[unsafe(no_mangle)]
-pub extern "C" fn papilio_stream_new(
-    device: Option<&papilio_device>,
-    stream: Option<&mut *mut papilio_stream>,
-) -> papilio_status {
-    create(stream, || papilio_stream::new(required(device, "device")?))
-}
-
-/// Copies reduced elements into a batch of the same size with no gaps. `input` is free to change
-/// when this returns.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn papilio_stream_write(
-    stream: Option<&papilio_stream>,
-    input: *const c_void,
-    size: usize,
-    output: Option<&papilio_batch<'_>>,
-) -> papilio_status {
-    guard(|| {
-        // SAFETY: the header's contract.
-        let input = unsafe { HostBytes::new(input, size, "input")?.as_slice() };
-        required(stream, "stream")?.write(input, required(output, "output")?)
-    })
-}
-
-/// Copies a batch with no gaps into host memory of the same size, and waits for that.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn papilio_stream_read(
-    stream: Option<&papilio_stream>,
-    input: Option<&papilio_batch<'_>>,
-    output: *mut c_void,
-    size: usize,
-) -> papilio_status {
-    guard(|| {
-        // SAFETY: the header's contract.
-        let output = unsafe { HostBytes::new(output, size, "output")?.as_mut_slice() };
-        required(stream, "stream")?.read(required(input, "input")?, output)
-    })
-}
-
-/// Blocks until the work queued so far has run. A fault on the device shows here at the latest.
-#[unsafe(no_mangle)]
-pub extern "C" fn papilio_stream_synchronize(stream: Option<&papilio_stream>) -> papilio_status {
-    guard(|| required(stream, "stream")?.stream.synchronize())
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn papilio_stream_free(stream: Option<Box<papilio_stream>>) {
-    free(stream);
-}
-
 /// Allocates `length` elements of a field, all zero, for use on any stream of the device.
 #[unsafe(no_mangle)]
 pub extern "C" fn papilio_buffer_new(
@@ -182,7 +104,7 @@ pub extern "C" fn papilio_buffer_new(
     length: usize,
     buffer: Option<&mut *mut papilio_buffer>,
 ) -> papilio_status {
-    create(buffer, || required(stream, "stream")?.allocate(Some(required(field, "field")?), length))
+    create(buffer, || papilio_buffer::new(required(stream, "stream")?, Some(required(field, "field")?), length))
 }
 
 /// Allocates `length` uint32_t of no field, all zero: indices, or bits to slice.
@@ -192,7 +114,7 @@ pub extern "C" fn papilio_buffer_new_words(
     length: usize,
     buffer: Option<&mut *mut papilio_buffer>,
 ) -> papilio_status {
-    create(buffer, || required(stream, "stream")?.allocate(None, length))
+    create(buffer, || papilio_buffer::new(required(stream, "stream")?, None, length))
 }
 
 #[unsafe(no_mangle)]

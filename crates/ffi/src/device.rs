@@ -1,14 +1,15 @@
-//! Devices, and host memory that is pinned for them.
+//! Devices.
 
 use std::collections::HashMap;
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CString, c_char};
 use std::sync::atomic::AtomicPtr;
 use std::sync::{Arc, OnceLock};
 
-use papilio::{Device, Field, FieldSpec, Format, PinnedVec, Result, VecOps, devices};
+use papilio::{Device, Field, FieldSpec, Result, VecOps, devices};
 use parking_lot::Mutex;
 
-use crate::arguments::{Growing, required, text};
+use crate::arguments::{required, text};
+use crate::growing::Growing;
 use crate::signals;
 use crate::status::{c_string, create, free, guard, papilio_status};
 
@@ -17,15 +18,9 @@ use crate::status::{c_string, create, free, guard, papilio_status};
 pub struct papilio_device {
     pub device: Device,
     name: Arc<CString>,
+    pub reason: Arc<CString>,
     /// They keep their kernels, so all buffers of a field share one.
     vec_ops: Arc<Mutex<HashMap<FieldSpec, VecOps<u8>>>>,
-}
-
-/// Host memory that one device copies at the full speed of the bus.
-pub struct papilio_pinned {
-    _memory: PinnedVec<u8>,
-    pub address: AtomicPtr<u8>,
-    pub size: usize,
 }
 
 /// Facts about a device.
@@ -34,6 +29,8 @@ pub struct papilio_device_info {
     pub struct_size: usize,
     /// Such as "cuda:0 NVIDIA H100 80GB HBM3". It lives as long as the handle.
     pub name: *const c_char,
+    /// One line for people on why it was chosen, with each GPU that "auto" passed over. It lives as long.
+    pub reason: *const c_char,
     /// All of its memory, in bytes.
     pub memory_total: usize,
     /// In live buffers and plans.
@@ -47,23 +44,20 @@ pub struct papilio_device_info {
 // SAFETY: it is words alone, of which the first is the size.
 unsafe impl Growing for papilio_device_info {
     const NAME: &str = "papilio_device_info";
+    const FIRST_SIZE: usize = 56;
 }
 
 impl papilio_device {
     pub fn open(name: &str) -> Result<Self> {
         // Foreign callers have one function for both, and PAPILIO_DEVICE must reach them too.
-        let device = signals::preserving(|| if name == "auto" { devices::auto() } else { devices::open(name) })?;
-        Ok(Self { name: Arc::new(c_string(device.name())), device, vec_ops: Arc::default() })
+        let name = Some(name).filter(|name| !name.trim().eq_ignore_ascii_case("auto"));
+        let devices::Choice { device, reason, .. } = signals::preserving(|| devices::choose(name))?;
+        let [name, reason] = [device.name(), &reason].map(|text| Arc::new(c_string(text)));
+        Ok(Self { device, name, reason, vec_ops: Arc::default() })
     }
 
     pub fn vec_ops(&self, field: &Field<u8>) -> VecOps<u8> {
         self.vec_ops.lock().entry(field.spec().clone()).or_insert_with(|| VecOps::new(field, &self.device)).clone()
-    }
-
-    pub fn pinned(&self, size: usize) -> Result<papilio_pinned> {
-        let mut memory = self.device.pinned(&Format::plain(), size)?;
-        let address = AtomicPtr::new(memory.as_mut_slice()?.as_mut_ptr());
-        Ok(papilio_pinned { _memory: memory, address, size })
     }
 }
 
@@ -105,11 +99,12 @@ pub unsafe extern "C" fn papilio_device_get_info(
     info: *mut papilio_device_info,
 ) -> papilio_status {
     guard(|| {
-        let papilio_device { device, name, .. } = required(device, "device")?;
+        let papilio_device { device, name, reason, .. } = required(device, "device")?;
         let memory = device.memory();
         let facts = papilio_device_info {
             struct_size: 0,
             name: name.as_ptr(),
+            reason: reason.as_ptr(),
             memory_total: device.capabilities().memory_bytes,
             memory_in_use: memory.in_use,
             memory_cached: memory.cached,
@@ -136,25 +131,4 @@ pub extern "C" fn papilio_device_trim(device: Option<&papilio_device>) -> papili
 #[unsafe(no_mangle)]
 pub extern "C" fn papilio_device_free(device: Option<Box<papilio_device>>) {
     free(device);
-}
-
-/// Allocates `size` zeroed bytes at `*data`, which are valid until `pinned` is freed.
-#[unsafe(no_mangle)]
-pub extern "C" fn papilio_pinned_new(
-    device: Option<&papilio_device>,
-    size: usize,
-    data: Option<&mut *mut c_void>,
-    pinned: Option<&mut *mut papilio_pinned>,
-) -> papilio_status {
-    create(pinned, || {
-        let data = required(data, "pointer to the data")?;
-        let mut pinned = required(device, "device")?.pinned(size)?;
-        *data = pinned.address.get_mut().cast();
-        Ok(pinned)
-    })
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn papilio_pinned_free(pinned: Option<Box<papilio_pinned>>) {
-    free(pinned);
 }

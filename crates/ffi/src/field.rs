@@ -6,7 +6,8 @@ use bytemuck::CheckedBitPattern;
 use papilio::{AsFormat, Field, Form, Result, Scalar, fields};
 use papilio_hal::bail;
 
-use crate::arguments::{Growing, HostBytes, choice, required, text};
+use crate::arguments::{HostBytes, choice, required, text};
+use crate::growing::Growing;
 use crate::status::{c_string, create, free, guard, papilio_status};
 use crate::unchecked;
 
@@ -60,11 +61,13 @@ pub struct papilio_field_info {
 // SAFETY: it is words, of which the first is the size, and a pair of `u32`.
 unsafe impl Growing for papilio_field_options {
     const NAME: &str = "papilio_field_options";
+    const FIRST_SIZE: usize = 32;
 }
 
 // SAFETY: it is words, of which the first is the size, and a pair of `u32`.
 unsafe impl Growing for papilio_field_info {
     const NAME: &str = "papilio_field_info";
+    const FIRST_SIZE: usize = 40;
 }
 
 impl papilio_field {

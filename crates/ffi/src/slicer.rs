@@ -3,10 +3,12 @@
 use papilio::bitslice::{BitLayout, BitSlicer};
 use papilio::{Format, Result};
 
-use crate::arguments::{Growing, array, required};
-use crate::buffer::{papilio_batch, papilio_stream};
+use crate::arguments::{array, required};
+use crate::buffer::papilio_batch;
 use crate::device::papilio_device;
+use crate::growing::Growing;
 use crate::status::{create, free, guard, papilio_status};
+use crate::stream::papilio_stream;
 
 /// Packs elements into bit planes and unpacks them, on one device. A batch stands for its bytes,
 /// whatever its field, and must have no gaps.
@@ -34,15 +36,16 @@ pub struct papilio_bit_layout {
 // SAFETY: it is words alone, of which the first is the size.
 unsafe impl Growing for papilio_bit_layout {
     const NAME: &str = "papilio_bit_layout";
+    const FIRST_SIZE: usize = 48;
 }
 
 impl papilio_slicer {
     pub fn new(
-        device: &papilio_device,
         element_bits: usize,
         word_bits: usize,
         map: Option<&[u32]>,
         planes: usize,
+        device: &papilio_device,
     ) -> Result<Self> {
         let layout = match map {
             Some(map) => BitLayout::mapped(element_bits, word_bits, map)?,
@@ -52,7 +55,7 @@ impl papilio_slicer {
         Ok(Self { slicer: BitSlicer::new(&layout, &device.device)?, words: Format::plain() })
     }
 
-    pub fn packed_words(&self, count: usize) -> Result<usize> {
+    pub fn packed_length(&self, count: usize) -> Result<usize> {
         self.slicer.layout().packed_len(count)
     }
 
@@ -88,8 +91,8 @@ fn run(
 /// Makes a slicer. It keeps no pointer to the layout or its map.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn papilio_slicer_new(
-    device: Option<&papilio_device>,
     layout: *const papilio_bit_layout,
+    device: Option<&papilio_device>,
     slicer: Option<&mut *mut papilio_slicer>,
 ) -> papilio_status {
     create(slicer, || {
@@ -99,19 +102,19 @@ pub unsafe extern "C" fn papilio_slicer_new(
         // SAFETY: likewise.
         let entries = unsafe { array(map, map_length, "map")? };
         let map = (!map.is_null()).then_some(entries);
-        papilio_slicer::new(required(device, "device")?, element_bits, word_bits, map, planes)
+        papilio_slicer::new(element_bits, word_bits, map, planes, required(device, "device")?)
     })
 }
 
 /// Gives the number of uint32_t that `count` elements take once packed.
 #[unsafe(no_mangle)]
-pub extern "C" fn papilio_slicer_packed_words(
+pub extern "C" fn papilio_slicer_packed_length(
     slicer: Option<&papilio_slicer>,
     count: usize,
-    words: Option<&mut usize>,
+    length: Option<&mut usize>,
 ) -> papilio_status {
     guard(|| {
-        *required(words, "pointer to the result")? = required(slicer, "slicer")?.packed_words(count)?;
+        *required(length, "pointer to the result")? = required(slicer, "slicer")?.packed_length(count)?;
         Ok(())
     })
 }
@@ -127,7 +130,8 @@ pub extern "C" fn papilio_slicer_pack(
     run(true, slicer, stream, input, output)
 }
 
-/// Queues the unpacking of as many elements as `output` holds. Unmapped bits become zero.
+/// Queues the unpacking of as many elements as `output` holds. Unmapped bits become zero. Nothing
+/// checks that the elements are reduced.
 #[unsafe(no_mangle)]
 pub extern "C" fn papilio_slicer_unpack(
     slicer: Option<&papilio_slicer>,

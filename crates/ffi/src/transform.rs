@@ -6,11 +6,13 @@ use bytemuck::CheckedBitPattern;
 use papilio::{Basis, Direction, Lde, LdeBuilder, Ntt, NttBuilder, Order, Result, Scalar};
 use papilio_hal::bail;
 
-use crate::arguments::{Growing, choice, required};
-use crate::buffer::{layout, papilio_batch, papilio_stream};
+use crate::arguments::{choice, required};
+use crate::buffer::{layout, papilio_batch};
 use crate::device::papilio_device;
 use crate::field::{Value, papilio_field};
+use crate::growing::Growing;
 use crate::status::{create, free, guard, papilio_status};
+use crate::stream::papilio_stream;
 use crate::unchecked;
 
 /// What a transform computes in each column of n elements, with a root w and a shift c.
@@ -46,7 +48,7 @@ pub struct papilio_transform<'a> {
     pub kind: unchecked::papilio_transform_kind,
     /// The log2 of the elements in a column of the input.
     pub log_length: u32,
-    /// For an extension, how many times longer its output is: a power of two.
+    /// How many times longer the output of an extension is: a power of two, which has no default.
     pub blowup: usize,
     pub input_order: unchecked::papilio_order,
     pub output_order: unchecked::papilio_order,
@@ -67,6 +69,7 @@ pub struct papilio_transform<'a> {
 // SAFETY: it is words, of which the first is the size, and pairs of `u32`. Zero is `None`.
 unsafe impl Growing for papilio_transform<'_> {
     const NAME: &'static str = "papilio_transform";
+    const FIRST_SIZE: usize = 88;
 }
 
 /// A [`papilio_transform`] that borrows nothing.
@@ -157,8 +160,8 @@ impl papilio_plan {
 /// Checks the description, builds the tables and compiles the kernels.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn papilio_plan_new(
-    device: Option<&papilio_device>,
     transform: *const papilio_transform<'_>,
+    device: Option<&papilio_device>,
     plan: Option<&mut *mut papilio_plan>,
 ) -> papilio_status {
     // SAFETY: the header's contract.

@@ -8,9 +8,10 @@ use papilio::{Format, Result};
 use papilio_hal::bail;
 
 use crate::arguments::{choice, required};
-use crate::buffer::{papilio_batch, papilio_stream};
+use crate::buffer::papilio_batch;
 use crate::field::Value;
 use crate::status::{guard, papilio_status};
+use crate::stream::papilio_stream;
 use crate::unchecked;
 
 /// What element i of the output is, from the inputs a and b and the scalar s.
@@ -166,7 +167,7 @@ pub fn run(stream: &papilio_stream, operation: u32, operands: &Operands<'_>, out
 /// Inversion, scans, reductions, copying and bit reversal take any number of columns. The others
 /// take one, with no gaps.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn papilio_vec(
+pub unsafe extern "C" fn papilio_vec_run(
     stream: Option<&papilio_stream>,
     operation: unchecked::papilio_vec_operation,
     a: Option<&papilio_batch<'_>>,

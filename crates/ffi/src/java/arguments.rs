@@ -68,18 +68,20 @@ pub fn builder(env: &mut Env<'_>, transform: &JObject<'_>) -> Result<Builder> {
         optional_text(env, &env.cast_local::<JString>(text)?)
     };
     let (shift, root) = (text(jni_str!("shift"))?, text(jni_str!("root"))?);
-    let coset_index = unsigned(env.get_field(transform, jni_str!("cosetIndex"), jni_sig!("J"))?.j()?, "coset")?;
-    let mut int = |name, what| unsigned::<u32>(env.get_field(transform, name, jni_sig!("I"))?.i()?, what);
+    let options = env.get_field(transform, jni_str!("options"), jni_sig!("[J"))?.l()?;
+    let mut numbers = [0; 8];
+    env.cast_local::<JLongArray>(options)?.get_region(env, 0, &mut numbers)?;
+    let [kind, log_length, blowup, input_order, output_order, layout, log_coset_count, coset_index] = numbers;
     let description = papilio_transform {
         field: Some(&field),
-        kind: int(jni_str!("kind"), "kind")?,
-        log_length: int(jni_str!("logLength"), "log2 of the length")?,
-        blowup: int(jni_str!("blowup"), "blowup")? as usize,
-        input_order: int(jni_str!("inputOrder"), "order")?,
-        output_order: int(jni_str!("outputOrder"), "order")?,
-        layout: int(jni_str!("layout"), "layout")?,
-        log_coset_count: int(jni_str!("logCosetCount"), "log2 of the number of cosets")?,
-        coset_index,
+        kind: unsigned(kind, "kind")?,
+        log_length: unsigned(log_length, "log2 of the length")?,
+        blowup: unsigned(blowup, "blowup")?,
+        input_order: unsigned(input_order, "order")?,
+        output_order: unsigned(output_order, "order")?,
+        layout: unsigned(layout, "layout")?,
+        log_coset_count: unsigned(log_coset_count, "log2 of the number of cosets")?,
+        coset_index: unsigned(coset_index, "coset")?,
         ..Default::default()
     };
     Ok(Builder::new(&description, shift.as_deref().map(Value::Text), root.as_deref().map(Value::Text))?)

@@ -53,7 +53,7 @@ fn pool_of(task: jint) -> papilio::Result<Pool> {
     static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
     let mut pools = POOLS.lock();
     if pools.is_empty() {
-        let papilio_pool(best) = papilio_pool::auto()?;
+        let best = papilio_pool::auto()?.pool;
         *pools = best.devices().map(|device| Pool::new([device.clone()])).collect::<papilio::Result<_>>()?;
     }
     Ok(pools[task.rem_euclid(pools.len() as jint) as usize].clone())

@@ -5,17 +5,21 @@ use std::sync::atomic::Ordering;
 use jni::objects::{JByteBuffer, JClass, JIntArray, JLongArray, JObject, JString, JThrowable};
 use jni::sys::{jboolean, jdouble, jint, jlong};
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
-use papilio::{Error, Pool};
+use papilio::{Error, ErrorKind, Pool};
 
 use super::arguments::{HostMemory, JavaBatch, builder, direct, optional_text, unsigned, zeroed};
 use super::handles::{self, get, open};
 use super::{Result, guard};
-use crate::buffer::papilio_stream;
-use crate::device::{self, papilio_device, papilio_pinned};
+use crate::buffer::papilio_buffer;
+use crate::device::{self, papilio_device};
 use crate::field::{Value, papilio_field};
-use crate::pool::{Task, papilio_job, papilio_pool};
+use crate::job::papilio_job;
+use crate::pinned::papilio_pinned;
+use crate::pool::papilio_pool;
 use crate::slicer::papilio_slicer;
 use crate::status::papilio_status;
+use crate::stream::papilio_stream;
+use crate::task::Task;
 use crate::transform::papilio_plan;
 use crate::vec::{self, Operands};
 
@@ -41,11 +45,13 @@ macro_rules! natives {
     )*};
 }
 
-natives! {
-    fn version(env) -> JString<'j> {
-        Ok(env.new_string(env!("CARGO_PKG_VERSION"))?)
-    }
+/// The jar asks this of any library that it is given, so its name and type never change.
+#[unsafe(no_mangle)]
+extern "system" fn Java_papilio_Papilio_libraryVersion<'j>(env: EnvUnowned<'j>, _: JClass<'j>) -> JString<'j> {
+    guard(env, throw, |env| Ok(env.new_string(env!("CARGO_PKG_VERSION"))?))
+}
 
+natives! {
     fn close(_, id: jlong) -> () {
         handles::close(id);
         Ok(())
@@ -64,6 +70,11 @@ natives! {
         Ok(env.new_string(device.device.name())?)
     }
 
+    fn deviceReason(env, device: JObject<'j>) -> JString<'j> {
+        let device = get::<papilio_device>(env, &device)?;
+        Ok(env.new_string(device.reason.to_string_lossy())?)
+    }
+
     fn deviceSetMemoryLimit(env, device: JObject<'j>, bytes: jlong) -> () {
         let limit = (bytes != jlong::MAX).then(|| unsigned::<usize>(bytes, "limit")).transpose()?;
         get::<papilio_device>(env, &device).map(|device| device.device.set_memory_limit(limit))
@@ -78,7 +89,7 @@ natives! {
     }
 
     fn pinnedNew(env, device: JObject<'j>, bytes: jint) -> jlong {
-        Ok(open(get::<papilio_device>(env, &device)?.pinned(unsigned(bytes, "size")?)?))
+        Ok(open(papilio_pinned::new(&*get(env, &device)?, unsigned(bytes, "size")?)?))
     }
 
     fn pinnedBytes(env, id: jlong) -> JByteBuffer<'j> {
@@ -98,7 +109,8 @@ natives! {
         let field = &get::<papilio_field>(env, &field)?.field;
         let (modulus, width, degree) = (field.characteristic(), field.width(), field.degree());
         let (two_adicity, unreduced, generator) = (field.two_adicity(), field.accepts_unreduced(), field.generator());
-        Ok(env.new_string(format!("{modulus} {width} {degree} {two_adicity} {unreduced} {generator}"))?)
+        let non_residue = field.non_residue();
+        Ok(env.new_string(format!("{modulus} {width} {degree} {two_adicity} {unreduced} {generator} {non_residue}"))?)
     }
 
     fn fieldRoot(env, field: JObject<'j>, log_length: jint) -> JString<'j> {
@@ -131,10 +143,10 @@ natives! {
 
     fn bufferNew(env, stream: JObject<'j>, field: JObject<'j>, length: jlong) -> jlong {
         let field = (!field.is_null()).then(|| get(env, &field)).transpose()?;
-        Ok(open(get::<papilio_stream>(env, &stream)?.allocate(field.as_deref(), unsigned(length, "length")?)?))
+        Ok(open(papilio_buffer::new(&*get(env, &stream)?, field.as_deref(), unsigned(length, "length")?)?))
     }
 
-    fn planNew(env, device: JObject<'j>, transform: JObject<'j>) -> jlong {
+    fn planNew(env, transform: JObject<'j>, device: JObject<'j>) -> jlong {
         Ok(open(builder(env, &transform)?.build(&*get(env, &device)?)?))
     }
 
@@ -147,7 +159,7 @@ natives! {
         Ok(get::<papilio_plan>(env, &plan)?.run(&*get(env, &stream)?, &input.get(), &output.get())?)
     }
 
-    fn vec(
+    fn vecRun(
         env, stream: JObject<'j>, operation: jint,
         a: JObject<'j>, a_shape: JLongArray<'j>, b: JObject<'j>, b_shape: JLongArray<'j>,
         scalar: JString<'j>, output: JObject<'j>, output_shape: JLongArray<'j>,
@@ -160,16 +172,18 @@ natives! {
     }
 
     fn slicerNew(
-        env, device: JObject<'j>, element_bits: jint, word_bits: jint, map: JIntArray<'j>, planes: jint,
+        env, element_bits: jint, word_bits: jint, map: JIntArray<'j>, planes: jint, device: JObject<'j>,
     ) -> jlong {
         let map = (!map.is_null()).then(|| bit_map(env, &map)).transpose()?;
         let (element_bits, word_bits) = (unsigned(element_bits, "element width")?, unsigned(word_bits, "word width")?);
         let (device, planes) = (get(env, &device)?, unsigned(planes, "number of planes")?);
-        Ok(open(papilio_slicer::new(&device, element_bits, word_bits, map.as_deref(), planes)?))
+        Ok(open(papilio_slicer::new(element_bits, word_bits, map.as_deref(), planes, &device)?))
     }
 
-    fn slicerPackedWords(env, slicer: JObject<'j>, count: jlong) -> jlong {
-        Ok(get::<papilio_slicer>(env, &slicer)?.packed_words(unsigned(count, "count")?)? as jlong)
+    fn slicerPackedLength(env, slicer: JObject<'j>, count: jlong) -> jlong {
+        let words = get::<papilio_slicer>(env, &slicer)?.packed_length(unsigned(count, "count")?)?;
+        let refuse = |_| Error::new(ErrorKind::InvalidLength, format!("a length of {words} does not fit a long"));
+        Ok(jlong::try_from(words).map_err(refuse)?)
     }
 
     fn slicerRun(
@@ -185,28 +199,37 @@ natives! {
         let mut numbers = zeroed(ids.len(env)?)?;
         ids.get_region(env, 0, &mut numbers)?;
         let devices = numbers.into_iter().map(|id| Ok(handles::by_id::<papilio_device>(id)?.device.clone()));
-        Ok(open(papilio_pool(Pool::new(devices.collect::<Result<Vec<_>>>()?)?)))
+        Ok(open(papilio_pool::new(Pool::new(devices.collect::<Result<Vec<_>>>()?)?)))
     }
 
     fn poolNewAuto(_) -> jlong {
         Ok(open(papilio_pool::auto()?))
     }
 
+    fn poolDescription(env, pool: JObject<'j>) -> JString<'j> {
+        let pool = get::<papilio_pool>(env, &pool)?;
+        Ok(env.new_string(pool.description.to_string_lossy())?)
+    }
+
+    fn poolDeviceCount(env, pool: JObject<'j>) -> jint {
+        Ok(get::<papilio_pool>(env, &pool)?.pool.devices().len() as jint)
+    }
+
     fn poolTransform(env, pool: JObject<'j>, transform: JObject<'j>, input: JObject<'j>, output: JObject<'j>) -> () {
-        let (pool, builder) = (get(env, &pool)?, builder(env, &transform)?);
+        let (pool, builder) = (get::<papilio_pool>(env, &pool)?, builder(env, &transform)?);
         let (mut input, mut output) = (HostMemory::source(env, input)?, HostMemory::target(env, output)?);
         // SAFETY: both outlive the call, and the output is writable.
-        unsafe { Task { builder, input: input.bytes(), output: output.bytes() }.run(&pool)? };
+        unsafe { Task { builder, input: input.bytes(), output: output.bytes() }.run(&pool.pool)? };
         output.deliver(env)
     }
 
     fn poolRun(env, pool: JObject<'j>, job: JObject<'j>, _buffers: JObject<'j>) -> () {
         // SAFETY: `_buffers` keeps the memory of every task reachable.
-        Ok(unsafe { get::<papilio_job>(env, &job)?.run(&*get(env, &pool)?) }?)
+        Ok(unsafe { get::<papilio_job>(env, &job)?.run(&get::<papilio_pool>(env, &pool)?.pool) }?)
     }
 
     fn poolTrim(env, pool: JObject<'j>) -> () {
-        get::<papilio_pool>(env, &pool).map(|pool| pool.0.trim())
+        get::<papilio_pool>(env, &pool).map(|pool| pool.pool.trim())
     }
 
     fn jobNew(_) -> jlong {

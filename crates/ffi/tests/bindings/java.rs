@@ -40,7 +40,7 @@ impl Programs {
         let mut java = self.tool("java -Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         // Java 24 and later warn without this, and Java 11 does not know it.
         java.args(["-XX:+IgnoreUnrecognizedVMOptions", "--enable-native-access=ALL-UNNAMED"]);
-        java.args(arguments.split(' '));
+        java.args(arguments.split_whitespace());
         java
     }
 }
@@ -82,6 +82,24 @@ fn errors_become_exceptions() {
 #[ignore = "needs `cargo xtask bindings`"]
 fn closing_is_safe() {
     run_cleanly(&mut Programs::of_library("Closing", |_| ()).checked("checks.Closing"));
+}
+
+#[test]
+#[ignore = "needs `cargo xtask bindings`"]
+fn another_library_must_have_the_version_of_the_jar() {
+    let mut programs = Programs::of_library("Loading", |_| ());
+    let library = format!("-Dpapilio.library={}", dist("lib/libpapilio.so").display());
+    let load = |programs: &Programs| {
+        run_cleanly(programs.checked("").args([&library, "checks.Loading"]).env("PAPILIO_DEVICE", "cpu"))
+    };
+    let (version, said) = (env!("CARGO_PKG_VERSION"), load(&programs));
+    assert!(said.contains(&format!("{version} on cpu")) && said.contains("PAPILIO_DEVICE"), "{said}");
+
+    std::fs::create_dir(programs.sandbox.path().join("papilio")).unwrap();
+    programs.sandbox.write("papilio/version.txt", "0.0.0");
+    programs.jars.insert(0, programs.sandbox.path().to_owned());
+    let said = load(&programs);
+    assert!(said.contains(&format!("has version {version}, and this jar has 0.0.0")), "{said}");
 }
 
 fn drop_in(device: &str, options: &str) -> String {

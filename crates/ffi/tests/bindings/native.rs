@@ -1,9 +1,10 @@
 //! The C programs, as C and as C++.
 
 use std::ffi::OsString;
+use std::process::Command;
 
 use crate::cases;
-use crate::sandbox::{Sandbox, dist, run};
+use crate::sandbox::{Sandbox, dist, run, source};
 
 const C: &str = "cc -std=c99";
 const CPP: &str = "c++ -std=c++11 -x c++";
@@ -69,9 +70,35 @@ fn c_leaks_nothing_under_valgrind() {
 
 #[test]
 #[ignore = "needs `cargo xtask bindings`"]
-fn the_example_of_the_docs() {
+fn the_examples_of_the_docs() {
     let sandbox = Sandbox::with(&[]);
-    sandbox.write_example("c.md", "int main", "example.c");
-    build(&sandbox, C, "example", false);
-    assert_eq!(run(&mut sandbox.command("./example")), "10 26 42\n");
+    for (marker, printed) in [("papilio_pool_transform", "10 26 42\n"), ("papilio_plan_run", "100 676 1764\n")] {
+        sandbox.write_example("c.md", marker, "example.c");
+        build(&sandbox, C, "example", false);
+        assert_eq!(run(&mut sandbox.command("./example")), printed);
+    }
+}
+
+#[test]
+#[ignore = "needs `cargo xtask bindings`"]
+fn the_library_exports_what_is_declared_and_nothing_else() {
+    let declared = |file: &str, mark: &str, prefix: &str| -> Vec<String> {
+        let text = std::fs::read_to_string(source(file)).unwrap();
+        let lines = text.lines().filter(|line| line.contains(mark) && !line.trim_start().starts_with(['*', '/']));
+        let heads = lines.filter_map(|line| Some(line.split_once('(')?.0)).filter(|head| !head.starts_with('#'));
+        heads.map(|head| format!("{prefix}{}", head.rsplit([' ', '*']).next().unwrap())).collect()
+    };
+    let mut expected = declared("include/papilio.h", "papilio_", "");
+    for (folder, class) in
+        [("main", "papilio/Native"), ("main", "papilio/Papilio"), ("test", "algebra/fft/FFTAuxiliary")]
+    {
+        let prefix = format!("Java_{}_", class.replace('/', "_"));
+        expected.extend(declared(&format!("java/{folder}/{class}.java"), "static native ", &prefix));
+    }
+    expected.sort_unstable();
+    let listing =
+        run(Command::new("nm").args(["--dynamic", "--extern-only", "--defined-only"]).arg(dist("lib/libpapilio.so")));
+    let mut exported: Vec<_> = listing.lines().filter_map(|line| line.rsplit(' ').next()).collect();
+    exported.sort_unstable();
+    assert_eq!(exported, expected);
 }

@@ -14,6 +14,26 @@ fn header() {
     compare(&String::from_utf8(header).unwrap(), &source("include/papilio.h"));
 }
 
+/// Java passes these by their ordinals.
+#[test]
+fn the_enums_of_java_are_in_the_order_of_the_header() {
+    let read = |file| fs::read_to_string(source(file)).unwrap();
+    let (header, signatures) = (read("include/papilio.h"), read("java/signatures.txt"));
+    for (name, prefix, first, class) in [
+        ("papilio_status", "PAPILIO_ERROR_", 1, "PapilioException$Kind"),
+        ("papilio_vec_operation", "PAPILIO_VEC_", 0, "Vec"),
+        ("papilio_order", "PAPILIO_", 0, "Order"),
+        ("papilio_layout", "PAPILIO_", 0, "Layout"),
+    ] {
+        let body = header.split_once(&format!("\nenum {name}\n")).unwrap().1.split_once("};").unwrap().0;
+        let in_c: Vec<_> = body.lines().filter_map(|line| line.trim().strip_prefix(prefix)).collect();
+        let constant = format!("  public static final papilio.{class} ");
+        let names = signatures.lines().filter_map(|line| line.strip_prefix(&constant)?.strip_suffix(';'));
+        let in_java: Vec<_> = names.zip(first..).map(|(name, number)| format!("{name} = {number},")).collect();
+        assert!(in_c.len() > 1 && in_c == in_java, "{in_c:?} against {in_java:?}");
+    }
+}
+
 /// Compares the public classes of a jar, which must be Java 8 bytecode.
 pub fn signatures(jar: &Path, snapshot: &Path) {
     let entries = run(Command::new("jar").arg("tf").arg(jar));

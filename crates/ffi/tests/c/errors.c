@@ -46,9 +46,9 @@ static void null_pointers(void) {
     FAILS(papilio_stream_write(stream, NULL, sizeof data, &all), INVALID_ARGUMENT, "input is null");
     FAILS(papilio_stream_read(stream, &all, NULL, sizeof data), INVALID_ARGUMENT, "output is null");
     FAILS(papilio_stream_read(stream, &none, data, sizeof data), INVALID_ARGUMENT, "buffer is null");
-    FAILS(papilio_plan_new(device, NULL, &plan), INVALID_ARGUMENT, "transform is null");
+    FAILS(papilio_plan_new(NULL, device, &plan), INVALID_ARGUMENT, "transform is null");
     FAILS(papilio_plan_run(NULL, stream, &all, &all), INVALID_ARGUMENT, "plan is null");
-    FAILS(papilio_slicer_new(device, NULL, &slicer), INVALID_ARGUMENT, "layout is null");
+    FAILS(papilio_slicer_new(NULL, device, &slicer), INVALID_ARGUMENT, "layout is null");
     FAILS(papilio_pool_new(NULL, 1, &no_pool), INVALID_ARGUMENT, "null");
     FAILS(papilio_pool_new(&no_device, 1, &no_pool), INVALID_ARGUMENT, "device is null");
     FAILS(papilio_pool_new(NULL, 0, &no_pool), UNAVAILABLE, "no working device");
@@ -76,6 +76,10 @@ static void wrong_sizes(void) {
     FAILS(papilio_stream_read(stream, &wrapping, data, 24), INVALID_ARGUMENT, "gaps");
     papilio_buffer *huge;
     FAILS(papilio_buffer_new(stream, field, SIZE_MAX / 2, &huge), OUT_OF_MEMORY, "memory");
+    papilio_pinned *pinned;
+    void *bytes = data;
+    FAILS(papilio_pinned_new(device, SIZE_MAX / 2, &bytes, &pinned), OUT_OF_MEMORY, "memory");
+    REQUIRE(bytes == NULL && pinned == NULL);
     OK(papilio_device_set_memory_limit(device, 1 << 20));
     FAILS(papilio_buffer_new(stream, field, 1 << 20, &huge), OUT_OF_MEMORY, "limit");
     OK(papilio_device_set_memory_limit(device, SIZE_MAX));
@@ -87,39 +91,42 @@ static void wrong_values(void) {
     FAILS(papilio_stream_write(stream, data, sizeof data, &all), INVALID_VALUE, "5");
     FAILS(papilio_pool_transform(pool, &forward, data, sizeof data, data, sizeof data), INVALID_VALUE, "5");
     REQUIRE(data[0] == 1 && data[5] == MODULUS);
-    FAILS(papilio_vec(stream, PAPILIO_VEC_FILL, NULL, NULL, &MODULUS, 4, &all), INVALID_VALUE, "scalar");
-    FAILS(papilio_vec(stream, PAPILIO_VEC_ADD, &all, NULL, NULL, 0, &all), INVALID_ARGUMENT, "needs the input b");
-    FAILS(papilio_vec(stream, PAPILIO_VEC_INVERSE, &all, NULL, &scalar, 4, &all), INVALID_ARGUMENT, "no scalar");
-    FAILS(papilio_vec(stream, (papilio_vec_operation)999, &all, NULL, NULL, 0, &all), INVALID_ARGUMENT, "999");
-    FAILS(papilio_vec(stream, PAPILIO_VEC_GATHER, &all, &all, NULL, 0, &all), WRONG_FIELD, "holds");
+    FAILS(papilio_vec_run(stream, PAPILIO_VEC_FILL, NULL, NULL, &MODULUS, 4, &all), INVALID_VALUE, "scalar");
+    FAILS(papilio_vec_run(stream, PAPILIO_VEC_ADD, &all, NULL, NULL, 0, &all), INVALID_ARGUMENT, "needs the input b");
+    FAILS(papilio_vec_run(stream, PAPILIO_VEC_SUM, &all, NULL, &scalar, 4, &all), INVALID_ARGUMENT, "no scalar");
+    FAILS(papilio_vec_run(stream, (papilio_vec_operation)999, &all, NULL, NULL, 0, &all), INVALID_ARGUMENT, "999");
+    FAILS(papilio_vec_run(stream, PAPILIO_VEC_GATHER, &all, &all, NULL, 0, &all), WRONG_FIELD, "holds");
 
     papilio_plan *plan;
     papilio_transform bad = forward;
     bad.root = &scalar;
     bad.root_size = sizeof scalar;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ROOT, "order 2^3");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_ROOT, "order 2^3");
     bad.root_size = 2;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_LENGTH, "root has 2 bytes");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_LENGTH, "root has 2 bytes");
     bad = forward;
     scalar = 0;
     bad.shift = &scalar;
     bad.shift_size = sizeof scalar;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_SHIFT, "zero");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_SHIFT, "zero");
     bad.log_coset_count = 1;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ARGUMENT, "not both");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_ARGUMENT, "not both");
     bad = forward;
     bad.blowup = 2;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ARGUMENT, "blowup");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_ARGUMENT, "blowup");
+    bad.kind = PAPILIO_EXTEND_COEFFICIENTS;
+    bad.blowup = 0;
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_LENGTH, "blowup 0");
     bad = forward;
     bad.input_order = (papilio_order)2;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_ARGUMENT, "order 2");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_ARGUMENT, "order 2");
     bad = forward;
     bad.log_length = UINT32_MAX;
-    FAILS(papilio_plan_new(device, &bad, &plan), INVALID_LENGTH, "two-adicity 27");
+    FAILS(papilio_plan_new(&bad, device, &plan), INVALID_LENGTH, "two-adicity 27");
 
     papilio_device *other;
     OK(papilio_device_open("cpu", &other));
-    OK(papilio_plan_new(other, &forward, &plan));
+    OK(papilio_plan_new(&forward, other, &plan));
     FAILS(papilio_plan_run(plan, stream, &all, &all), WRONG_DEVICE, "belongs to");
     papilio_device_free(other);
     papilio_plan_free(plan);
@@ -136,20 +143,24 @@ static void other_versions_of_structs(void) {
     newer.unknown = 1;
     FAILS(papilio_pool_transform(pool, &newer.known, VALUES, sizeof VALUES, data, sizeof data), UNSUPPORTED, "older");
 
-    papilio_transform older;
-    memset(&older, 0xff, sizeof older);
-    memcpy(&older, &forward, offsetof(papilio_transform, blowup));
-    older.struct_size = offsetof(papilio_transform, blowup);
-    data[0] = 0;
-    OK(papilio_pool_transform(pool, &older, VALUES, sizeof VALUES, data, sizeof data));
-    REQUIRE(data[0] == 36);
-    older.struct_size = 0;
-    FAILS(papilio_pool_transform(pool, &older, VALUES, 32, data, 32), INVALID_ARGUMENT, "struct_size");
+    papilio_transform unset = forward;
+    unset.struct_size = 0;
+    FAILS(papilio_pool_transform(pool, &unset, VALUES, 32, data, 32), INVALID_ARGUMENT, "struct_size");
+    /* The size of a pointer must not pass for an old struct with no options. */
+    papilio_field *no_field;
+    DECLARE(papilio_field_options, options);
+    options.form = PAPILIO_MONTGOMERY;
+    options.struct_size = sizeof &options;
+    FAILS(papilio_field_new("babybear", &options, &no_field), INVALID_ARGUMENT, "sizeof(papilio_field_options)");
 
-    DECLARE(papilio_field_info, info);
-    info.struct_size = offsetof(papilio_field_info, modulus);
-    OK(papilio_field_get_info(field, &info));
-    REQUIRE(info.element_size == 4 && info.modulus == NULL && info.degree == 0);
+    struct {
+        papilio_field_info known;
+        size_t unknown;
+    } info;
+    memset(&info, 0xff, sizeof info);
+    info.known.struct_size = sizeof info;
+    OK(papilio_field_get_info(field, &info.known));
+    REQUIRE(info.known.struct_size == sizeof info && info.known.element_size == 4 && info.unknown == 0);
 }
 
 static void failed_jobs(void) {

@@ -70,7 +70,7 @@ static void check_on_device(const char *name, const papilio_transform *transform
     papilio_batch from = batch(input, length, COLUMNS, transform->layout);
     papilio_batch to = batch(output, length * blowup, COLUMNS, transform->layout);
     papilio_plan *plan;
-    OK(papilio_plan_new(device, transform, &plan));
+    OK(papilio_plan_new(transform, device, &plan));
     OK(papilio_plan_run(plan, stream, &from, &to));
     /* Their work may still be queued. */
     papilio_plan_free(plan);
@@ -191,8 +191,8 @@ static void check_vec(int step) {
         papilio_buffer *result = upload(operation == PAPILIO_VEC_CONVERT ? montgomery : plain, 2 * n, NULL);
         papilio_batch a = column(first, n), b = column(operation == PAPILIO_VEC_GATHER ? indices : second, n);
         papilio_batch output = column(result, rows[index].length);
-        OK(papilio_vec(stream, operation, inputs > 0 ? &a : NULL, inputs > 1 ? &b : NULL, scalar ? &five : NULL,
-                       scalar ? sizeof five : 0, &output));
+        OK(papilio_vec_run(stream, operation, inputs > 0 ? &a : NULL, inputs > 1 ? &b : NULL, scalar ? &five : NULL,
+                           scalar ? sizeof five : 0, &output));
         expect_batch(rows[index].name, &output, sizeof five);
         papilio_buffer_free(result);
     }
@@ -213,8 +213,8 @@ static void check_slicing(void) {
     layout.map_length = 3;
     papilio_slicer *slicer;
     size_t words;
-    OK(papilio_slicer_new(device, &layout, &slicer));
-    OK(papilio_slicer_packed_words(slicer, VEC_LENGTH, &words));
+    OK(papilio_slicer_new(&layout, device, &slicer));
+    OK(papilio_slicer_packed_length(slicer, VEC_LENGTH, &words));
     papilio_field *field = open_field("goldilocks", PAPILIO_PLAIN);
     papilio_buffer *values = upload(field, VEC_LENGTH, "a"), *planes = upload(NULL, words, NULL);
     papilio_batch elements = column(values, VEC_LENGTH), packed = column(planes, words);
@@ -245,6 +245,9 @@ int main(int count, char **arguments) {
     OK(papilio_device_get_info(device, &info));
     REQUIRE(info.memory_in_use == 0 && info.memory_cached == 0 && info.memory_peak > 0);
     printf("Papilio %s gives Rust's bytes on %s\n", papilio_version(), info.name);
+    DECLARE(papilio_pool_info, members);
+    OK(papilio_pool_get_info(pool, &members));
+    REQUIRE(members.device_count == 1 && strcmp(members.description, info.name) == 0 && strstr(info.reason, "name"));
     papilio_device_free(device);
     papilio_pool_free(pool);
     papilio_stream_free(stream);

@@ -3,39 +3,28 @@ package papilio;
 import java.util.Objects;
 
 /**
- * Packs elements into bit planes and unpacks them, on one device.
- *
- * <p>{@code wordBits} elements form a group, which is stored as {@code planes} words of {@code
- * wordBits} each. Plane b holds bit {@code map[b]} of each element. Both widths are multiples of 32.
- * A batch stands for its bytes, whatever its field, and must have no gaps.
+ * A {@link BitLayout} made ready for the buffers of one device. It packs elements into bit planes and
+ * unpacks them. A batch stands for its bytes, whatever its field, and must have no gaps.
  */
 public final class BitSlicer extends Resource {
-    /** A slicer in which plane b holds bit b. */
-    public BitSlicer(Device device, int elementBits, int wordBits) {
-        super(open(device, elementBits, wordBits, null, 0));
-    }
-
-    /** A slicer with a map. Planes beyond the map are zero, and 0 planes means as many as it has entries. */
-    public BitSlicer(Device device, int elementBits, int wordBits, int[] map, int planes) {
-        super(open(device, elementBits, wordBits, Objects.requireNonNull(map, "the map is null"), planes));
-    }
-
-    private static long open(Device device, int elementBits, int wordBits, int[] map, int planes) {
-        Objects.requireNonNull(device, "the device is null");
-        return Native.slicerNew(device.handle, elementBits, wordBits, map, planes);
+    BitSlicer(long id) {
+        super(id);
     }
 
     /** The 32-bit words that {@code count} elements take once packed. */
-    public long packedWords(long count) {
-        return Native.slicerPackedWords(handle, count);
+    public long packedLength(long count) {
+        return Native.slicerPackedLength(handle, count);
     }
 
-    /** Queues the packing of whole elements into exactly {@link #packedWords} words. */
+    /** Queues the packing of whole elements into exactly {@link #packedLength} words. */
     public void pack(DeviceStream stream, Batch elements, Batch packed) {
         run(stream, true, elements, packed);
     }
 
-    /** Queues the unpacking of as many elements as {@code elements} holds. Unmapped bits become zero. */
+    /**
+     * Queues the unpacking of as many elements as {@code elements} holds. Unmapped bits become zero.
+     * Nothing checks that the elements are reduced.
+     */
     public void unpack(DeviceStream stream, Batch packed, Batch elements) {
         run(stream, false, packed, elements);
     }

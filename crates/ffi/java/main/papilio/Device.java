@@ -12,10 +12,12 @@ import java.util.Objects;
  */
 public final class Device extends Resource {
     private final String name;
+    private final String reason;
 
     private Device(long id) {
         super(id);
         name = Native.deviceName(handle);
+        reason = Native.deviceReason(handle);
     }
 
     /**
@@ -41,6 +43,11 @@ public final class Device extends Resource {
         return name;
     }
 
+    /** One line for people on why it was chosen, with each GPU that {@link #auto} passed over. */
+    public String reason() {
+        return reason;
+    }
+
     /** Makes a stream, which is cheap. */
     public DeviceStream stream() {
         return new DeviceStream(Native.streamNew(handle));
@@ -63,7 +70,8 @@ public final class Device extends Resource {
 
     /**
      * Allocates a zeroed, little-endian direct buffer that this device copies at the full speed of
-     * the bus. Like any direct buffer it cannot be closed, and is freed after it is collected.
+     * the bus. Like any direct buffer it cannot be closed, and is freed after it is collected. The
+     * collector cannot see its size, so allocate it once and reuse it.
      */
     public ByteBuffer allocatePinned(int bytes) {
         long id = Native.pinnedNew(handle, bytes);
@@ -76,5 +84,9 @@ public final class Device extends Resource {
     @Override
     public String toString() {
         return name;
+    }
+
+    static Handle handleOf(Device device) {
+        return Objects.requireNonNull(device, "the device is null").handle;
     }
 }

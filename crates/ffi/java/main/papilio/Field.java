@@ -25,6 +25,7 @@ public final class Field implements Serializable {
     private final transient Handle handle;
     private final transient BigInteger modulus;
     private final transient BigInteger inputBound;
+    private final transient BigInteger nonResidue;
     private final transient int width;
     private final transient int degree;
     private final transient int twoAdicity;
@@ -40,6 +41,7 @@ public final class Field implements Serializable {
         twoAdicity = Integer.parseInt(facts[3]);
         inputBound = Boolean.parseBoolean(facts[4]) ? BigInteger.ONE.shiftLeft(8 * width) : modulus;
         this.generator = new BigInteger(facts[5]);
+        nonResidue = new BigInteger(facts[6]);
         this.root = root(twoAdicity);
     }
 
@@ -125,6 +127,7 @@ public final class Field implements Serializable {
         return values;
     }
 
+    /** Whether both have the same elements, form and roots, however their names were spelt. */
     @Override
     public boolean equals(Object other) {
         return other instanceof Field && identity().equals(((Field) other).identity());
@@ -144,8 +147,7 @@ public final class Field implements Serializable {
         return Objects.requireNonNull(field, "the field is null").handle;
     }
 
-    /** How scalars reach native code. */
-    static String text(BigInteger value) {
+    private static String text(BigInteger value) {
         return value == null ? null : value.toString();
     }
 
@@ -162,7 +164,7 @@ public final class Field implements Serializable {
     }
 
     private List<Object> identity() {
-        return Arrays.asList(name, montgomery, generator, root);
+        return Arrays.asList(modulus, degree, nonResidue, montgomery, generator, root);
     }
 
     private Object readResolve() {

@@ -10,8 +10,6 @@ final class Native {
 
     private Native() {}
 
-    static native String version();
-
     static native void close(long id);
 
     /** The names, separated by spaces. */
@@ -20,6 +18,8 @@ final class Native {
     static native long deviceOpen(String name);
 
     static native String deviceName(Handle device);
+
+    static native String deviceReason(Handle device);
 
     static native void deviceSetMemoryLimit(Handle device, long bytes);
 
@@ -33,7 +33,7 @@ final class Native {
 
     static native long fieldNew(String name, boolean montgomery, String generator, String root);
 
-    /** The modulus, width, degree, two-adicity, whether inputs may be unreduced, and generator. */
+    /** The modulus, width, degree, two-adicity, whether inputs may be unreduced, generator and non-residue. */
     static native String fieldFacts(Handle field);
 
     static native String fieldRoot(Handle field, int logLength);
@@ -49,18 +49,18 @@ final class Native {
     /** With no field, a buffer of words. */
     static native long bufferNew(Handle stream, Handle field, long length);
 
-    static native long planNew(Handle device, Transform transform);
+    static native long planNew(Transform transform, Handle device);
 
     static native void planRun(
             Handle plan, Handle stream, Handle input, long[] inputShape, Handle output, long[] outputShape);
 
-    static native void vec(
+    static native void vecRun(
             Handle stream, int operation, Handle a, long[] aShape, Handle b, long[] bShape,
             String scalar, Handle output, long[] outputShape);
 
-    static native long slicerNew(Handle device, int elementBits, int wordBits, int[] map, int planes);
+    static native long slicerNew(int elementBits, int wordBits, int[] map, int planes, Handle device);
 
-    static native long slicerPackedWords(Handle slicer, long count);
+    static native long slicerPackedLength(Handle slicer, long count);
 
     static native void slicerRun(
             Handle slicer, Handle stream, boolean packs,
@@ -69,6 +69,10 @@ final class Native {
     static native long poolNew(long[] deviceIds, Object keepReachable);
 
     static native long poolNewAuto();
+
+    static native String poolDescription(Handle pool);
+
+    static native int poolDeviceCount(Handle pool);
 
     static native void poolTransform(Handle pool, Transform transform, Object input, Object output);
 

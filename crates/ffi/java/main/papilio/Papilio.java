@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Locale;
+import java.util.Scanner;
 
 /** The native library. */
 public final class Papilio {
@@ -17,14 +18,15 @@ public final class Papilio {
 
     /** The version of the native library, such as {@code 0.1.0}. */
     public static String version() {
-        return Native.version();
+        load();
+        return libraryVersion();
     }
 
     /**
      * Loads the native library, once. The other classes do this by themselves.
      *
      * <p>It is the file that the system property {@code papilio.library} names, or else the one in
-     * this jar, which passes through {@code java.io.tmpdir}.
+     * this jar, which passes through {@code java.io.tmpdir}. The former must have this jar's version.
      *
      * @throws UnsatisfiedLinkError if it cannot be loaded
      */
@@ -35,10 +37,28 @@ public final class Papilio {
         String chosen = System.getProperty(LIBRARY_PROPERTY);
         if (chosen != null) {
             System.load(Paths.get(chosen).toAbsolutePath().toString());
+            expectOwnVersion(chosen);
         } else {
             loadFromJar();
         }
         loaded = true;
+    }
+
+    /** It is not in {@link Native}, whose initialisation waits for {@link #load}. */
+    private static native String libraryVersion();
+
+    /** Native methods change between versions, and calling one with other arguments would crash. */
+    private static void expectOwnVersion(String file) {
+        InputStream resource = Papilio.class.getResourceAsStream("version.txt");
+        if (resource == null) {
+            throw failure("this jar has lost papilio/version.txt", null);
+        }
+        try (Scanner text = new Scanner(resource, "UTF-8")) {
+            String own = text.next();
+            if (!own.equals(libraryVersion())) {
+                throw failure(file + " has version " + libraryVersion() + ", and this jar has " + own, null);
+            }
+        }
     }
 
     private static void loadFromJar() {

@@ -12,8 +12,11 @@ import java.util.Objects;
  * input is as it was.
  */
 public final class Pool extends Resource {
+    private final String description;
+
     private Pool(long id) {
         super(id);
+        description = Native.poolDescription(handle);
     }
 
     /** The device that {@code PAPILIO_DEVICE} names, or else every GPU of the best backend, or else the CPU. */
@@ -21,16 +24,27 @@ public final class Pool extends Resource {
         return new Pool(Native.poolNewAuto());
     }
 
-    /** Devices of any backends. One that does not start is left out, and having none is an error. */
+    /**
+     * Devices of any backends. One that does not start is left out, which {@link #toString} tells, and
+     * having none is an error.
+     */
     public static Pool of(Device... devices) {
         long[] ids = new long[Objects.requireNonNull(devices, "the devices are null").length];
         for (int index = 0; index < ids.length; index++) {
-            ids[index] = Objects.requireNonNull(devices[index], "a device is null").handle.id;
+            ids[index] = Device.handleOf(devices[index]).id;
         }
         return new Pool(Native.poolNew(ids, devices));
     }
 
-    /** Transforms into exactly as many bytes as the result takes. To work in place, pass one buffer twice. */
+    /** The number of devices that it works on. */
+    public int deviceCount() {
+        return Native.poolDeviceCount(handle);
+    }
+
+    /**
+     * Transforms into exactly as many bytes as the result takes. To work in place, which an extension
+     * cannot, pass one buffer twice.
+     */
     public void run(Transform transform, ByteBuffer input, ByteBuffer output) {
         Object target = HostMemory.target(output);
         Native.poolTransform(handle, Transform.required(transform), HostMemory.source(input), target);
@@ -86,8 +100,14 @@ public final class Pool extends Resource {
         Native.poolTrim(handle);
     }
 
+    /** One line for people: the names of its devices, and why any other was left out. */
+    @Override
+    public String toString() {
+        return description;
+    }
+
     private static int outputLength(Transform transform, int inputLength) {
         // Native code says what is wrong with a blowup below 1.
-        return HostMemory.arrayLength(inputLength, Math.max(1, Transform.required(transform).blowup));
+        return HostMemory.arrayLength(inputLength, Math.max(1, Transform.required(transform).blowup()));
     }
 }

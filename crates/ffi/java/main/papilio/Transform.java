@@ -15,27 +15,32 @@ public final class Transform {
     private static final int EXTEND_COEFFICIENTS = 2;
     private static final int EXTEND_EVALUATIONS = 3;
 
+    // Places in `options`, which starts with the kind and the log2 of the length.
+    private static final int BLOWUP = 2;
+    private static final int INPUT_ORDER = 3;
+    private static final int OUTPUT_ORDER = 4;
+    private static final int LAYOUT = 5;
+    private static final int LOG_COSET_COUNT = 6;
+    private static final int COSET_INDEX = 7;
+
     final Field field;
 
-    // Native code reads these.
+    // Native code reads these. They are final, so that no thread can see a transform half made.
     private final Handle fieldHandle;
-    private final int kind;
-    private final int logLength;
-    final int blowup;
-    private int inputOrder;
-    private int outputOrder;
-    private int layout;
-    private int logCosetCount;
-    private long cosetIndex;
-    private String shift;
-    private String root;
+    private final long[] options;
+    private final String shift;
+    private final String root;
 
     private Transform(int kind, Field field, int logLength, int blowup) {
+        this(field, new long[] {kind, logLength, blowup, 0, 0, 0, 0, 0}, null, null);
+    }
+
+    private Transform(Field field, long[] options, String shift, String root) {
         this.fieldHandle = Field.handleOf(field);
         this.field = field;
-        this.kind = kind;
-        this.logLength = logLength;
-        this.blowup = blowup;
+        this.options = options;
+        this.shift = shift;
+        this.root = root;
     }
 
     /** {@code X[k] = sum over j of x[j] * (shift * root^k)^j}, in columns of 2^{@code logLength}. */
@@ -60,68 +65,61 @@ public final class Transform {
 
     /** The order that the input is in. */
     public Transform inputOrder(Order order) {
-        Transform copy = copy();
-        copy.inputOrder = Objects.requireNonNull(order, "the order is null").ordinal();
-        return copy;
+        return with(INPUT_ORDER, Objects.requireNonNull(order, "the order is null"));
     }
 
     /** The order to leave the output in. */
     public Transform outputOrder(Order order) {
-        Transform copy = copy();
-        copy.outputOrder = Objects.requireNonNull(order, "the order is null").ordinal();
-        return copy;
+        return with(OUTPUT_ORDER, Objects.requireNonNull(order, "the order is null"));
     }
 
     /** How the columns of host data lie. A {@link Batch} has its own layout. */
     public Transform layout(Layout layout) {
-        Transform copy = copy();
-        copy.layout = Objects.requireNonNull(layout, "the layout is null").ordinal();
-        return copy;
+        return with(LAYOUT, Objects.requireNonNull(layout, "the layout is null"));
     }
 
-    /** The coset shift. */
+    /** The coset shift. It replaces an earlier {@link #coset}. */
     public Transform shift(BigInteger shift) {
-        Transform copy = copy();
-        copy.shift = Field.text(Objects.requireNonNull(shift, "the shift is null"));
-        return copy;
+        return onCoset(Objects.requireNonNull(shift, "the shift is null").toString(), 0, 0);
     }
 
     /**
-     * In place of a shift, coset {@code index} of 2^{@code logCount}: the shift is the generator times
-     * the power {@code index} of the root of order n * 2^{@code logCount}, or none if there is one coset.
+     * Coset {@code index} of 2^{@code logCount}: the shift is the generator times the power {@code index}
+     * of the root of order n * 2^{@code logCount}, or none if there is one coset. It replaces an earlier
+     * {@link #shift}, and is not for an extension.
      */
     public Transform coset(long index, int logCount) {
-        Transform copy = copy();
-        copy.cosetIndex = index;
-        copy.logCosetCount = logCount;
-        return copy;
+        return onCoset(null, index, logCount);
     }
 
     /** The root, whose order is the output's length. It is the forward root in either direction. */
     public Transform root(BigInteger root) {
-        Transform copy = copy();
-        copy.root = Field.text(Objects.requireNonNull(root, "the root is null"));
-        return copy;
+        return new Transform(field, options, shift, Objects.requireNonNull(root, "the root is null").toString());
     }
 
     /** Makes it ready for data on a device: builds the tables and compiles the kernels. */
     public Plan build(Device device) {
-        return new Plan(Native.planNew(Objects.requireNonNull(device, "the device is null").handle, this));
+        return new Plan(Native.planNew(this, Device.handleOf(device)));
     }
 
     static Transform required(Transform transform) {
         return Objects.requireNonNull(transform, "the transform is null");
     }
 
-    private Transform copy() {
-        Transform copy = new Transform(kind, field, logLength, blowup);
-        copy.inputOrder = inputOrder;
-        copy.outputOrder = outputOrder;
-        copy.layout = layout;
-        copy.logCosetCount = logCosetCount;
-        copy.cosetIndex = cosetIndex;
-        copy.shift = shift;
-        copy.root = root;
-        return copy;
+    long blowup() {
+        return options[BLOWUP];
+    }
+
+    private Transform with(int place, Enum<?> value) {
+        long[] changed = options.clone();
+        changed[place] = value.ordinal();
+        return new Transform(field, changed, shift, root);
+    }
+
+    private Transform onCoset(String shift, long index, int logCount) {
+        long[] changed = options.clone();
+        changed[COSET_INDEX] = index;
+        changed[LOG_COSET_COUNT] = logCount;
+        return new Transform(field, changed, shift, root);
     }
 }

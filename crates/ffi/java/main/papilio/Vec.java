@@ -1,8 +1,6 @@
 package papilio;
 
-import java.math.BigInteger;
 import java.util.Objects;
-import java.util.StringJoiner;
 
 /**
  * The vector operations. Each says what element i of the output is, from the inputs a and b and the
@@ -10,8 +8,7 @@ import java.util.StringJoiner;
  *
  * <p>They are queued on a stream and work in the field of the output. To work in place, pass the
  * same batch twice. Inversion, scans, reductions, copying and bit reversal take any number of
- * columns; the others take one, with no gaps. A scalar is one value, or the coefficients of an
- * element of an extension field, and is left out where the operation takes none.
+ * columns; the others take one, with no gaps.
  */
 public enum Vec {
     // In the order of papilio_vec_operation.
@@ -67,33 +64,38 @@ public enum Vec {
     /** a[i] in the form of the output's field, plain or Montgomery. */
     CONVERT;
 
-    /** Queues an operation that has no input. */
-    public void run(DeviceStream stream, Batch output, BigInteger... scalar) {
-        queue(stream, NO_INPUT, NO_INPUT, output, scalar);
-    }
-
-    /** Queues an operation that has one input. */
-    public void run(DeviceStream stream, Batch a, Batch output, BigInteger... scalar) {
-        queue(stream, a, NO_INPUT, output, scalar);
-    }
-
-    /** Queues an operation that has two inputs. */
-    public void run(DeviceStream stream, Batch a, Batch b, Batch output, BigInteger... scalar) {
-        queue(stream, a, b, output, scalar);
-    }
-
     private static final Batch NO_INPUT = new Batch(null, null);
 
-    private void queue(DeviceStream stream, Batch a, Batch b, Batch output, BigInteger[] scalar) {
+    /** Queues an operation that takes only a scalar. */
+    public void run(DeviceStream stream, Scalar s, Batch output) {
+        run(stream, NO_INPUT, NO_INPUT, s, output);
+    }
+
+    /** Queues an operation that takes one input. */
+    public void run(DeviceStream stream, Batch a, Batch output) {
+        run(stream, a, NO_INPUT, output);
+    }
+
+    /** Queues an operation that takes one input and a scalar. */
+    public void run(DeviceStream stream, Batch a, Scalar s, Batch output) {
+        run(stream, a, NO_INPUT, s, output);
+    }
+
+    /** Queues an operation that takes two inputs. */
+    public void run(DeviceStream stream, Batch a, Batch b, Batch output) {
+        queue(stream, a, b, null, output);
+    }
+
+    /** Queues an operation that takes two inputs and a scalar. */
+    public void run(DeviceStream stream, Batch a, Batch b, Scalar s, Batch output) {
+        queue(stream, a, b, Objects.requireNonNull(s, "the scalar is null").toString(), output);
+    }
+
+    private void queue(DeviceStream stream, Batch a, Batch b, String scalar, Batch output) {
         Objects.requireNonNull(a, "the input a is null");
         Objects.requireNonNull(b, "the input b is null");
         Objects.requireNonNull(output, "the output is null");
-        StringJoiner coefficients = new StringJoiner(",");
-        for (BigInteger coefficient : Objects.requireNonNull(scalar, "the scalar is null")) {
-            coefficients.add(Field.text(Objects.requireNonNull(coefficient, "the scalar is null")));
-        }
-        String text = scalar.length == 0 ? null : coefficients.toString();
         Handle queue = DeviceStream.handleOf(stream);
-        Native.vec(queue, ordinal(), a.buffer, a.shape, b.buffer, b.shape, text, output.buffer, output.shape);
+        Native.vecRun(queue, ordinal(), a.buffer, a.shape, b.buffer, b.shape, scalar, output.buffer, output.shape);
     }
 }

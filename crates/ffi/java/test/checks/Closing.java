@@ -3,7 +3,6 @@ package checks;
 import static checks.Check.same;
 import static checks.Check.throwing;
 
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collections;
@@ -36,7 +35,7 @@ public final class Closing {
         device.close();
         device.close();
         throwing(IllegalStateException.class, "device is closed", device::stream);
-        Vec.FILL.run(stream, batch, BigInteger.TEN);
+        Vec.FILL.run(stream, Scalar.of(10), batch);
         stream.read(batch, pinned);
         buffer.close();
         throwing(IllegalStateException.class, "buffer is closed", () -> stream.read(batch, pinned));
@@ -52,7 +51,7 @@ public final class Closing {
         Pool pool = Pool.of(device);
         DeviceBuffer input = stream.allocate(FIELD, 1 << 12);
         DeviceBuffer output = stream.allocate(FIELD, WORKERS << 12);
-        Vec.FILL.run(stream, input.all(), BigInteger.ONE);
+        Vec.FILL.run(stream, Scalar.of(1), input.all());
         long[] ones = new long[1 << 12];
         Arrays.fill(ones, 1);
         List<Resource> all = Arrays.asList(device, stream, plan, pool, input, output);

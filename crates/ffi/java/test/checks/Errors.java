@@ -43,7 +43,7 @@ public final class Errors {
         throwing(type, "input", () -> POOL.run(FORWARD, null, values()));
         throwing(type, "output", () -> POOL.run(FORWARD, values(), null));
         throwing(type, "value 0", () -> POOL.run(FORWARD, new BigInteger[8]));
-        throwing(type, "stream", () -> Vec.FILL.run(null, STREAM.allocate(FIELD, 8).all(), BigInteger.ONE));
+        throwing(type, "stream", () -> Vec.FILL.run(null, Scalar.of(1), STREAM.allocate(FIELD, 8).all()));
     }
 
     private static void badBuffers() {
@@ -60,7 +60,10 @@ public final class Errors {
         fails(OUT_OF_RANGE, "input", () -> STREAM.read(buffer.slice(1, 8), data));
         fails(INVALID_ARGUMENT, "offset cannot be -1", () -> STREAM.read(buffer.slice(-1, 8), data));
         fails(OUT_OF_MEMORY, "memory", () -> STREAM.allocate(FIELD, Long.MAX_VALUE));
-        fails(WRONG_FIELD, "words", () -> Vec.FILL.run(STREAM, STREAM.allocateWords(8).all(), BigInteger.ONE));
+        DEVICE.setMemoryLimit(1 << 20);
+        fails(OUT_OF_MEMORY, "limit", () -> STREAM.allocate(FIELD, 1 << 20));
+        DEVICE.setMemoryLimit(Long.MAX_VALUE);
+        fails(WRONG_FIELD, "words", () -> Vec.FILL.run(STREAM, Scalar.of(1), STREAM.allocateWords(8).all()));
         fails(WRONG_DEVICE, "belongs", () -> Device.open("cpu").stream().read(buffer.all(), data));
         Transform huge = Transform.extendCoefficients(FIELD, 3, 1 << 24);
         fails(INVALID_LENGTH, "too large for a Java array", () -> POOL.run(huge, new byte[4 * 32]));
@@ -70,7 +73,7 @@ public final class Errors {
         same(values(), data, "the data after refused calls");
         same(values(), shorter.limit(32), "the short buffer after refused calls");
         same(new byte[0], POOL.run(FORWARD, new byte[0]), "an empty batch");
-        POOL.run(FORWARD, ByteBuffer.allocateDirect(0), ByteBuffer.allocateDirect(0));
+        POOL.run(FORWARD, ByteBuffer.allocateDirect(0), DEVICE.allocatePinned(0));
     }
 
     private static void badValues() {
@@ -84,7 +87,11 @@ public final class Errors {
         fails(INVALID_LENGTH, "two-adicity 27", () -> Transform.forward(FIELD, 28).build(DEVICE));
         fails(INVALID_ARGUMENT, "-1", () -> Transform.forward(FIELD, -1).build(DEVICE));
         fails(INVALID_ARGUMENT, "-2", () -> POOL.run(Transform.extendCoefficients(FIELD, 3, -2), new byte[32]));
-        fails(INVALID_ARGUMENT, "32", () -> new BitSlicer(DEVICE, 33, 32));
+        fails(INVALID_ARGUMENT, "32", () -> BitLayout.of(33, 32).build(DEVICE));
+        fails(INVALID_LENGTH, "fit a long", () -> BitLayout.of(64, 32).build(DEVICE).packedLength(1L << 62));
+        Batch batch = STREAM.allocate(FIELD, 8).all();
+        fails(INVALID_VALUE, "scalar", () -> Vec.FILL.run(STREAM, Scalar.of(p), batch));
+        fails(INVALID_ARGUMENT, "needs the scalar", () -> Vec.MUL_SCALAR.run(STREAM, batch, batch));
         // Plain Goldilocks alone takes any 64 bits.
         Transform identity = Transform.forward(Field.of("goldilocks"), 0);
         same(new long[] {0xfffffffeL}, POOL.run(identity, new long[] {-1}), "2^64 - 1");

@@ -34,8 +34,10 @@ public final class SameBytes {
         transforms();
         vectorOperations(arguments.length > 2 ? EnumSet.of(Vec.ADD, Vec.EVALUATE) : EnumSet.allOf(Vec.class));
         slicing();
+        descriptions();
         Check.stillHasItsSignalHandlers();
         pool.trim();
+        device.trim();
         same(0L, device.memoryInUse(), "the memory left in use");
         System.out.println("Papilio " + Papilio.version() + " gives Rust's bytes on " + device);
     }
@@ -43,7 +45,7 @@ public final class SameBytes {
     private static void transforms() throws Exception {
         Field goldilocks = Field.of("goldilocks");
         Transform forward = Transform.forward(goldilocks, 10).outputOrder(Order.BIT_REVERSED);
-        transform("forward", goldilocks, forward.shift(BigInteger.valueOf(7)), Layout.COLUMN_MAJOR);
+        transform("forward", goldilocks, forward.coset(1, 1).shift(BigInteger.valueOf(7)), Layout.COLUMN_MAJOR);
 
         Field bn254 = Field.of("bn254").montgomery();
         Field halo2 = Field.of("bn254-halo2");
@@ -61,7 +63,7 @@ public final class SameBytes {
         transform("coefficients", babybear, extension.outputOrder(Order.BIT_REVERSED), Layout.COLUMN_MAJOR);
 
         Field quartic = Field.of("babybear-quartic");
-        Transform coset = Transform.forward(quartic, 5).coset(3, 2).outputOrder(Order.BIT_REVERSED);
+        Transform coset = Transform.forward(quartic, 5).shift(shift).coset(3, 2).outputOrder(Order.BIT_REVERSED);
         transform("coset", quartic, coset, Layout.COLUMN_MAJOR);
     }
 
@@ -104,9 +106,8 @@ public final class SameBytes {
         Set<Vec> scaled = EnumSet.range(Vec.ADD_SCALAR, Vec.DISTRIBUTE_POWERS);
         scaled.addAll(EnumSet.of(Vec.EVALUATE, Vec.DIVIDE_LINEAR, Vec.FILL, Vec.ROTATE));
         Field field = Field.of("goldilocks");
+        Scalar five = Scalar.of(5);
         for (Vec operation : operations) {
-            BigInteger[] scalar = new BigInteger[scaled.contains(operation) ? 1 : 0];
-            Arrays.fill(scalar, BigInteger.valueOf(5));
             Field resultField = operation == Vec.CONVERT ? field.montgomery() : field;
             boolean gathers = operation == Vec.GATHER;
             int length = load(operation + ".out").length / field.elementBytes();
@@ -115,11 +116,15 @@ public final class SameBytes {
                     DeviceBuffer result = stream.allocate(resultField, length + 1)) {
                 Batch output = result.slice(1, length);
                 if (operation == Vec.FILL) {
-                    operation.run(stream, output, scalar);
+                    operation.run(stream, five, output);
+                } else if (binary.contains(operation) && scaled.contains(operation)) {
+                    operation.run(stream, a.all(), b.all(), five, output);
                 } else if (binary.contains(operation)) {
-                    operation.run(stream, a.all(), b.all(), output, scalar);
+                    operation.run(stream, a.all(), b.all(), output);
+                } else if (scaled.contains(operation)) {
+                    operation.run(stream, a.all(), five, output);
                 } else {
-                    operation.run(stream, a.all(), output, scalar);
+                    operation.run(stream, a.all(), output);
                 }
                 expect(operation.name(), output);
             }
@@ -127,13 +132,35 @@ public final class SameBytes {
     }
 
     private static void slicing() throws IOException {
-        try (BitSlicer slicer = new BitSlicer(device, 64, 32, new int[] {63, 0, 33}, 4);
+        try (BitSlicer slicer = BitLayout.of(64, 32).map(63, 0, 33).planes(4).build(device);
                 DeviceBuffer elements = upload(Field.of("goldilocks"), load("a.in"));
-                DeviceBuffer packed = stream.allocateWords(slicer.packedWords(elements.length()))) {
+                DeviceBuffer packed = stream.allocateWords(slicer.packedLength(elements.length()))) {
             slicer.pack(stream, elements.all(), packed.all());
             expect("pack", packed.all());
             slicer.unpack(stream, packed.all(), elements.all());
             expect("unpack", elements.all());
+        }
+    }
+
+    private static void descriptions() {
+        same(1, pool.deviceCount(), "the number of devices");
+        same(device.name(), pool.toString(), "the pool's description");
+        Check.that(device.reason().contains("name"), device.reason());
+        Check.that(Device.list().contains(device.name().split(" ")[0]), "the device is listed");
+
+        Field field = Field.of("babybear");
+        same(field, Field.of("BabyBear"), "a field whose name is spelt otherwise");
+        same(field.hashCode(), Field.of("BabyBear").hashCode(), "its hash code");
+        Field quartic = Field.of("babybear-quartic");
+        Field otherQuartic = Field.of("babybear-risc0-quartic").withRoots(field.generator(), field.root(27));
+        Check.that(!field.equals(field.montgomery()) && !field.equals(quartic), "another form or degree differs");
+        Check.that(!quartic.equals(otherQuartic), "another extension differs");
+        Scalar element = Scalar.of(BigInteger.TEN, BigInteger.ONE.negate());
+        try (DeviceBuffer buffer = stream.allocate(quartic, 1)) {
+            byte[] bytes = new byte[quartic.elementBytes()];
+            Vec.FILL.run(stream, element, buffer.all());
+            stream.read(buffer.all(), ByteBuffer.wrap(bytes));
+            same("[10, 2013265920, 0, 0]", Arrays.toString(quartic.decode(bytes)), "a scalar of an extension");
         }
     }
 

@@ -76,6 +76,7 @@ public final class OnSpark {
     private static void refusals() {
         Field field = Field.of("goldilocks");
         throwing(IllegalArgumentException.class, "blocks", () -> new SparkNtt(field, 5, 3));
+        throwing(IllegalArgumentException.class, "no transform", () -> new SparkNtt(field, 33, 16));
         throwing(IllegalArgumentException.class, "1 GiB", () -> new SparkNtt(field, 30, 2));
         SparkNtt ntt = new SparkNtt(field, 2, 1).device("cpu").distribution(CYCLIC, CYCLIC);
         Tuple2<Integer, byte[]> first = new Tuple2<>(0, new byte[16]);
@@ -83,7 +84,7 @@ public final class OnSpark {
         refused(ntt, "block 1 of 2 is missing", Arrays.asList(first));
         refused(ntt, "block 0 is given twice", Arrays.asList(first, first, second));
         refused(ntt, "block 1 has 8 bytes", Arrays.asList(first, new Tuple2<>(1, new byte[8])));
-        refused(ntt.device("auto"), "cuda:99", Arrays.asList(first, second));
+        refused(ntt.device("Auto"), "cuda:99", Arrays.asList(first, second));
         refused(ntt.device("opencl"), "opencl:99", Arrays.asList(first, second));
     }
 

@@ -13,13 +13,15 @@ import papilio.Field;
 import papilio.Layout;
 import papilio.Plan;
 import papilio.Pool;
+import papilio.Scalar;
 import papilio.Transform;
 import papilio.Vec;
 import scala.Tuple2;
 
 /**
  * One transform over an RDD of blocks, in natural order. A block is its number and its packed
- * elements. This object is immutable: each option returns a changed copy.
+ * elements. This object is immutable: each option returns a changed copy, or throws {@link
+ * IllegalArgumentException}.
  *
  * <p>With B cyclic blocks of L elements, a root w and a shift c, the four steps are
  *
@@ -39,10 +41,10 @@ public final class SparkNtt implements Serializable {
     private final Field field;
     private final int logLength;
     private final int logBlockCount;
-    private BigInteger shift = BigInteger.ONE;
-    private String device = "auto";
-    private Distribution input = Distribution.CONTIGUOUS;
-    private Distribution output = Distribution.CONTIGUOUS;
+    private final BigInteger shift;
+    private final String device;
+    private final Distribution input;
+    private final Distribution output;
 
     /**
      * A transform of 2^{@code logLength} elements in 2^{@code logBlockCount} contiguous blocks, with
@@ -50,11 +52,10 @@ public final class SparkNtt implements Serializable {
      * has at most 1 GiB.
      */
     public SparkNtt(Field field, int logLength, int logBlockCount) {
-        this.field = Objects.requireNonNull(field, "the field is null");
-        this.logLength = logLength;
-        this.logBlockCount = logBlockCount;
-        // Refuses a length that the field does not have.
-        field.root(logLength);
+        this(field, logLength, logBlockCount, BigInteger.ONE, "auto", Distribution.CONTIGUOUS, Distribution.CONTIGUOUS);
+        if (logLength < 0 || logLength > field.twoAdicity()) {
+            throw new IllegalArgumentException(field + " has no transform of 2^" + logLength + " elements");
+        }
         if (logBlockCount < 0 || logBlockCount > logLength / 2) {
             throw new IllegalArgumentException("2^" + logLength + " elements take 2^0 to 2^" + logLength / 2
                     + " blocks, not 2^" + logBlockCount);
@@ -65,14 +66,24 @@ public final class SparkNtt implements Serializable {
         }
     }
 
+    private SparkNtt(
+            Field field, int logLength, int logBlockCount,
+            BigInteger shift, String device, Distribution input, Distribution output) {
+        this.field = Objects.requireNonNull(field, "the field is null");
+        this.logLength = logLength;
+        this.logBlockCount = logBlockCount;
+        this.shift = shift;
+        this.device = Objects.requireNonNull(device, "the device's name is null");
+        this.input = Objects.requireNonNull(input, "the input's distribution is null");
+        this.output = Objects.requireNonNull(output, "the output's distribution is null");
+    }
+
     /** The evaluations are on {@code shift * w^k}. */
     public SparkNtt shift(BigInteger shift) {
         if (Objects.requireNonNull(shift, "the shift is null").signum() <= 0 || shift.compareTo(field.modulus()) >= 0) {
             throw new IllegalArgumentException("the shift " + shift + " is no non-zero element of " + field);
         }
-        SparkNtt copy = copy();
-        copy.shift = shift;
-        return copy;
+        return new SparkNtt(field, logLength, logBlockCount, shift, device, input, output);
     }
 
     /**
@@ -81,17 +92,12 @@ public final class SparkNtt implements Serializable {
      * {@code opencl:N}.
      */
     public SparkNtt device(String name) {
-        SparkNtt copy = copy();
-        copy.device = Objects.requireNonNull(name, "the name is null");
-        return copy;
+        return new SparkNtt(field, logLength, logBlockCount, shift, name, input, output);
     }
 
     /** Which elements the blocks of the input and of the output hold. */
     public SparkNtt distribution(Distribution input, Distribution output) {
-        SparkNtt copy = copy();
-        copy.input = Objects.requireNonNull(input, "the input's distribution is null");
-        copy.output = Objects.requireNonNull(output, "the output's distribution is null");
-        return copy;
+        return new SparkNtt(field, logLength, logBlockCount, shift, device, input, output);
     }
 
     /** From coefficients to evaluations. A block that is missing, repeated or of the wrong size fails the job. */
@@ -128,11 +134,11 @@ public final class SparkNtt implements Serializable {
             Batch data = buffer.all();
             stream.write(ByteBuffer.wrap(block._2()), data);
             if (inverse) {
-                Vec.DISTRIBUTE_POWERS.run(stream, data, data, twiddle);
+                Vec.DISTRIBUTE_POWERS.run(stream, data, Scalar.of(twiddle), data);
             }
             plan.run(stream, data, data);
             if (!inverse) {
-                Vec.DISTRIBUTE_POWERS.run(stream, data, data, twiddle);
+                Vec.DISTRIBUTE_POWERS.run(stream, data, Scalar.of(twiddle), data);
             }
             stream.read(data, ByteBuffer.wrap(result));
         }
@@ -156,14 +162,5 @@ public final class SparkNtt implements Serializable {
 
     private int logBlockLength() {
         return logLength - logBlockCount;
-    }
-
-    private SparkNtt copy() {
-        SparkNtt copy = new SparkNtt(field, logLength, logBlockCount);
-        copy.shift = shift;
-        copy.device = device;
-        copy.input = input;
-        copy.output = output;
-        return copy;
     }
 }

@@ -1,5 +1,6 @@
 package papilio.spark;
 
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.TaskContext;
@@ -16,10 +17,10 @@ final class TaskDevices {
     static Device get(String wanted) {
         ResourceInformation gpus = TaskContext.get().resourcesJMap().get("gpu");
         String assigned = gpus == null || gpus.addresses().length == 0 ? null : gpus.addresses()[0];
-        return OPEN.computeIfAbsent(choose(wanted, assigned), Device::open);
+        return OPEN.computeIfAbsent(choose(wanted.trim().toLowerCase(Locale.ROOT), assigned), Device::open);
     }
 
-    static String choose(String wanted, String assignedGpu) {
+    private static String choose(String wanted, String assignedGpu) {
         if (assignedGpu == null || wanted.equals("cpu") || wanted.contains(":")) {
             return wanted;
         }
