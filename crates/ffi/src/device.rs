@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 
 use crate::arguments::{required, text};
 use crate::growing::Growing;
-use crate::signals;
 use crate::status::{c_string, create, free, guard, papilio_status};
 
 /// A GPU, an OpenCL device or the host's cores. Each opening has its own buffers, plans and limit.
@@ -51,7 +50,7 @@ impl papilio_device {
     pub fn open(name: &str) -> Result<Self> {
         // Foreign callers have one function for both, and PAPILIO_DEVICE must reach them too.
         let name = Some(name).filter(|name| !name.trim().eq_ignore_ascii_case("auto"));
-        let devices::Choice { device, reason, .. } = signals::preserving(|| devices::choose(name))?;
+        let devices::Choice { device, reason, .. } = devices::choose(name)?;
         let [name, reason] = [device.name(), &reason].map(|text| Arc::new(c_string(text)));
         Ok(Self { device, name, reason, vec_ops: Arc::default() })
     }
@@ -65,7 +64,7 @@ impl papilio_device {
 pub fn names() -> &'static [String] {
     static NAMES: OnceLock<Vec<String>> = OnceLock::new();
     let selector = |device: &Device| device.name().split(' ').next().unwrap_or_default().to_owned();
-    NAMES.get_or_init(|| signals::preserving(devices::list).iter().map(selector).collect())
+    NAMES.get_or_init(|| devices::list().iter().map(selector).collect())
 }
 
 /// Gives the names of the devices that work, such as "cuda:0", "opencl:0" and "cpu". The array ends

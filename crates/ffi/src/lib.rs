@@ -24,7 +24,6 @@ mod java;
 mod job;
 mod pinned;
 mod pool;
-mod signals;
 mod slicer;
 mod status;
 mod stream;

@@ -8,7 +8,6 @@ use crate::arguments::{array, required};
 use crate::device::papilio_device;
 use crate::growing::Growing;
 use crate::job::papilio_job;
-use crate::signals;
 use crate::status::{c_string, create, free, guard, papilio_status};
 use crate::task::Task;
 use crate::transform::papilio_transform;
@@ -44,7 +43,7 @@ impl papilio_pool {
     }
 
     pub fn auto() -> Result<Self> {
-        signals::preserving(Pool::auto).map(Self::new)
+        Pool::auto().map(Self::new)
     }
 }
 
