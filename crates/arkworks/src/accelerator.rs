@@ -46,7 +46,8 @@ impl Accelerator {
         Ok(GLOBAL.get_or_init(|| Self::new(pool.clone())).clone())
     }
 
-    /// Runs `work` with this as the [current](Self::current) accelerator of the calling thread.
+    /// Runs `work` with this as the [current](Self::current) accelerator of the calling thread. What
+    /// `work` hands to other threads, such as rayon's, does not see it.
     pub fn install<R>(&self, work: impl FnOnce() -> R) -> R {
         struct Restore(Option<Accelerator>);
 
@@ -97,6 +98,10 @@ impl Accelerator {
     ///
     /// The device holds all three, and runs the seven transforms and the division with no transfer between.
     pub fn quotient<F: PrimeField>(&self, domain: &impl EvaluationDomain<F>, values: [&[F]; 3]) -> Result<Vec<F>> {
+        if let Some(wrong) = values.iter().find(|values| values.len() != domain.size()) {
+            let message = format!("there are {} values for a domain of {}", wrong.len(), domain.size());
+            return Err(Error::new(ErrorKind::InvalidLength, message));
+        }
         let mut quotient = self.begin_quotient(domain)?;
         values.into_iter().try_for_each(|values| quotient.push(values))?;
         let (stream, coefficients) = quotient.finish()?;

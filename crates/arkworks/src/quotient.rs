@@ -81,13 +81,9 @@ pub struct Quotient<F> {
 }
 
 impl<F: PrimeField> Quotient<F> {
-    /// Takes the values of the next of a, b and c. The device works on them while the host goes on.
+    /// Takes the next of a, b and c, as long as the domain. The device works on them while the host goes on.
     pub fn push(&mut self, values: &[F]) -> Result<()> {
         let Plans { interpolate, evaluate_on_coset, .. } = &*self.plans;
-        if values.len() != interpolate.length() {
-            let message = format!("there are {} values for a domain of {}", values.len(), interpolate.length());
-            return Err(Error::new(ErrorKind::InvalidLength, message));
-        }
         let buffer = self.stream.upload(interpolate.field(), values)?;
         interpolate.run_in_place(&self.stream, &buffer)?;
         evaluate_on_coset.run_in_place(&self.stream, &buffer)?;

@@ -5,6 +5,14 @@
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/migrating.md")]
+struct Migrating;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/provers.md")]
+struct Provers;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/devices.md")]
 struct Devices;
 

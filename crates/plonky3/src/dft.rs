@@ -71,7 +71,13 @@ impl<F: PapilioField> PapilioDft<F> {
     }
 
     /// The extension, with its rows stored in the bit-reversed order that FRI commits to.
-    fn extend(&self, matrix: &RowMajorMatrix<F>, basis: Basis, added_bits: usize, shift: F) -> Result<Evaluations<F>> {
+    fn extend(
+        &self,
+        matrix: &RowMajorMatrix<F>,
+        basis: Basis,
+        added_bits: usize,
+        shift: F,
+    ) -> Result<BitReversedMatrixView<RowMajorMatrix<F>>> {
         assert!(added_bits <= F::TWO_ADICITY, "the field has no subgroup of 2^{added_bits} elements");
         let extension = Lde::builder(&F::papilio_field(), log_height(matrix))
             .input(basis)
@@ -93,16 +99,14 @@ impl<F: PapilioField> Default for PapilioDft<F> {
     }
 }
 
-type Evaluations<F> = BitReversedMatrixView<RowMajorMatrix<F>>;
-
 impl<F: PapilioField> TwoAdicSubgroupDft<F> for PapilioDft<F> {
-    type Evaluations = Evaluations<F>;
+    type Evaluations = BitReversedMatrixView<RowMajorMatrix<F>>;
 
-    fn dft_batch(&self, matrix: RowMajorMatrix<F>) -> Evaluations<F> {
+    fn dft_batch(&self, matrix: RowMajorMatrix<F>) -> Self::Evaluations {
         self.coset_dft_batch(matrix, F::ONE)
     }
 
-    fn coset_dft_batch(&self, mut matrix: RowMajorMatrix<F>, shift: F) -> Evaluations<F> {
+    fn coset_dft_batch(&self, mut matrix: RowMajorMatrix<F>, shift: F) -> Self::Evaluations {
         let transform = Self::transform(&matrix, shift).output_order(Order::BitReversed);
         match self.pool.ntt(&transform, &mut matrix.values) {
             Ok(()) => matrix.bit_reverse_rows(),
@@ -122,7 +126,7 @@ impl<F: PapilioField> TwoAdicSubgroupDft<F> for PapilioDft<F> {
         }
     }
 
-    fn coset_lde_batch(&self, matrix: RowMajorMatrix<F>, added_bits: usize, shift: F) -> Evaluations<F> {
+    fn coset_lde_batch(&self, matrix: RowMajorMatrix<F>, added_bits: usize, shift: F) -> Self::Evaluations {
         match self.extend(&matrix, Basis::Evaluations, added_bits, shift) {
             Ok(extended) => {
                 discard(matrix.values);
@@ -138,7 +142,7 @@ impl<F: PapilioField> TwoAdicSubgroupDft<F> for PapilioDft<F> {
         added_bits: usize,
         shift: F,
         transform: T,
-    ) -> Evaluations<F>
+    ) -> Self::Evaluations
     where
         T: FnOnce(&mut RowMajorMatrixViewMut<'_, F>, p3_dft::Layout),
     {

@@ -42,6 +42,17 @@ fn radix_2_domains_and_their_cosets_match_arkworks() {
 }
 
 #[test]
+fn the_accelerator_transforms_several_polynomials_or_refuses_a_part_of_one() {
+    let (accelerator, input) = (accelerator_on(&devices::cpu()), random::<Fr>(3 * 64));
+    let (domain, mut values) = (Radix2EvaluationDomain::new_coset(64, Fr::GENERATOR).unwrap(), input.clone());
+    assert_eq!(accelerator.fft(&domain, &mut values[1..]).unwrap_err().kind(), ErrorKind::InvalidLength);
+    accelerator.fft(&domain, &mut values).unwrap();
+    assert_eq!(values, input.chunks(64).flat_map(|polynomial| domain.fft(polynomial)).collect::<Vec<_>>());
+    accelerator.ifft(&domain, &mut values).unwrap();
+    assert_eq!(values, input);
+}
+
+#[test]
 fn what_papilio_cannot_do_goes_to_arkworks_visibly() {
     let accelerator = accelerator_on(&devices::cpu());
     let expect = |count: usize, cause: &str| {

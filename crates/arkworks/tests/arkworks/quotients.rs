@@ -43,6 +43,14 @@ fn the_quotient_is_that_of_long_division() -> Result<()> {
 }
 
 #[test]
+fn wrong_lengths_are_refused_before_any_plan_is_built() {
+    let device = devices::cpu();
+    let (accelerator, domain, values) = (accelerator_on(&device), Radix2::new(1 << 20).unwrap(), random::<Fr>(4));
+    let error = accelerator.quotient(&domain, [&values; 3].map(Vec::as_slice)).unwrap_err();
+    assert_eq!((error.kind(), device.memory().peak), (ErrorKind::InvalidLength, 0));
+}
+
+#[test]
 fn a_mixed_radix_domain_goes_to_arkworks_visibly() {
     type Mixed = MixedRadixEvaluationDomain<Fr>;
     let accelerator = accelerator_on(&devices::cpu());

@@ -44,6 +44,21 @@ fn every_method_matches_plonky3_in_each_field() {
     compare::<Goldilocks>(&devices::cpu());
 }
 
+/// The comparisons reach only short lengths, and Plonky3 tabulates each root on its own.
+#[test]
+fn every_root_is_plonky3s() {
+    fn compare_roots<F: PapilioField>() {
+        let field = F::papilio_field();
+        assert_eq!(field.two_adicity() as usize, F::TWO_ADICITY);
+        for bits in 0..=F::TWO_ADICITY {
+            assert_eq!(field.root(bits as u32).unwrap(), F::two_adic_generator(bits).as_canonical_u64().into());
+        }
+    }
+    compare_roots::<BabyBear>();
+    compare_roots::<KoalaBear>();
+    compare_roots::<Goldilocks>();
+}
+
 #[test]
 fn many_threads_share_one_dft_on_every_backend() {
     for device in backends() {
