@@ -7,7 +7,7 @@ use papilio_hal::backend::Region;
 use papilio_hal::{Device, Format, RawFormat, Result};
 use rayon::prelude::*;
 
-use super::pages::{Scratch, ScratchCache};
+use super::scratch::{Scratch, TakeScratch};
 use super::workers;
 
 /// A thread's turn at a copy. Formats convert and check this much without using rayon themselves.
@@ -41,8 +41,8 @@ impl Array {
     }
 
     /// Room for as many elements, as the device's bytes.
-    pub fn scratch_like(&self, cache: &Arc<ScratchCache>) -> Result<Self> {
-        let (scratch, format) = (cache.take(self.len * self.element_bytes())?, &self.device_format);
+    pub fn scratch_like(&self, take: TakeScratch<'_>) -> Result<Self> {
+        let (scratch, format) = (take(self.len * self.element_bytes())?, &self.device_format);
         let (start, _owner) = (scratch.as_ptr(), Some(Arc::new(scratch)));
         Ok(Self { start, len: self.len, format: format.raw().clone(), device_format: format.clone(), _owner })
     }

@@ -1,16 +1,15 @@
 //! One try at a task: its passes, and what it takes to undo them.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use papilio_hal::{Error, ErrorKind, Result, bail, host_memory};
+use papilio_hal::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 
 use super::array::{Array, Run, Section};
 use super::lane::{Inspector, Lane};
 use super::member::{Lease, Member};
-use super::pages::{Scratch, ScratchCache};
 use super::room::Space;
+use super::scratch::{Scratch, TakeScratch};
 use super::task::{Destination, Pass, Task};
 use super::watch::Watch;
 use super::workers;
@@ -32,6 +31,14 @@ struct Undo {
 }
 
 impl Undo {
+    fn new(array: &Array, scratch: TakeScratch<'_>) -> Result<Self> {
+        let copy = scratch(array.host_bytes()).map_err(|error| match error.kind() {
+            ErrorKind::OutOfMemory => Error::new(error.kind(), format!("{error}: run the job without undo")),
+            _ => error,
+        })?;
+        Ok(Self { copy, saved: Mutex::default() })
+    }
+
     fn at(&self, array: &Array, run: Run) -> (*mut u8, usize) {
         let each = array.format.host_bytes();
         (self.copy.as_ptr().wrapping_add(run.index * each), run.len * each)
@@ -46,16 +53,10 @@ pub struct Setback {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn plan(task: &'a Task, rooms: &[Space], scratch: &Arc<ScratchCache>, keeps_undo: bool) -> Result<Self> {
+    pub fn plan(task: &'a Task, rooms: &[Space], scratch: TakeScratch<'_>, keeps_undo: bool) -> Result<Self> {
         let passes = task.work.passes(task, rooms, scratch)?;
-        let bytes = task.output.host_bytes();
-        let undo = match task.destination {
-            Destination::InPlace if keeps_undo && bytes > host_memory::total_bytes() / 2 => {
-                bail!(OutOfMemory, "out of host memory for an undo copy of {bytes} bytes: run the job without undo")
-            }
-            Destination::InPlace if keeps_undo => Some(Undo { copy: scratch.take(bytes)?, saved: Mutex::default() }),
-            _ => None,
-        };
+        let needs_undo = keeps_undo && task.destination == Destination::InPlace;
+        let undo = needs_undo.then(|| Undo::new(&task.output, scratch)).transpose()?;
         let checks_late = undo.is_some() || matches!(task.destination, Destination::Vector { .. });
         if !checks_late {
             check_inputs(task)?;

@@ -10,6 +10,7 @@ use papilio_vecops::Operation;
 use parking_lot::Mutex;
 
 use super::array::Array;
+use super::output::{Output, Place, Unfilled};
 use super::task::{Destination, Task, Work};
 use super::watch::Watch;
 use super::work::{Slicing, Transforms, Vectors};
@@ -43,41 +44,8 @@ pub struct Job<'a> {
     conditions: Vec<Box<dyn Fn() -> bool + Send + Sync + 'a>>,
     listener: Option<Box<dyn FnMut(f64) + Send + 'a>>,
     skips_undo: bool,
-}
-
-/// Where a result goes. It is made from a `&mut [T]` of exactly the result's length, or from a
-/// `&mut Vec<T>`, whose contents the result replaces and whose capacity it reuses.
-pub struct Output<'a, T>(Place<'a, T>);
-
-enum Place<'a, T> {
-    Slice(&'a mut [T]),
-    Vector(&'a mut Vec<T>),
-}
-
-impl<'a, T> From<&'a mut [T]> for Output<'a, T> {
-    fn from(slice: &'a mut [T]) -> Self {
-        Self(Place::Slice(slice))
-    }
-}
-
-impl<'a, T> From<&'a mut Vec<T>> for Output<'a, T> {
-    fn from(vector: &'a mut Vec<T>) -> Self {
-        Self(Place::Vector(vector))
-    }
-}
-
-struct Unfilled<'a, T>(&'a mut Vec<T>);
-
-// SAFETY: it is made only beside a `Format<T>`, which exists only for a `T` that is `Send`.
-unsafe impl<T> Send for Unfilled<'_, T> {}
-
-impl<T> Unfilled<'_, T> {
-    /// # Safety
-    /// The first `len` values have been written.
-    unsafe fn filled(self, len: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.set_len(len) }
-    }
+    /// Of the vectors that it has allocated, none of which is touched before it runs.
+    new_bytes: usize,
 }
 
 impl<'a> Job<'a> {
@@ -217,7 +185,7 @@ impl<'a> Job<'a> {
                 let values = len.saturating_mul(format.values_per_element());
                 let is_new = vector.capacity() < values;
                 if is_new {
-                    *vector = with_capacity(values)?;
+                    *vector = self.allocate(values)?;
                 }
                 vector.clear();
                 let (start, vector) = (vector.as_mut_ptr(), Unfilled(vector));
@@ -231,8 +199,18 @@ impl<'a> Job<'a> {
         Ok(self)
     }
 
+    fn allocate<T>(&mut self, len: usize) -> Result<Vec<T>> {
+        let bytes = self.new_bytes.saturating_add(len.saturating_mul(size_of::<T>()));
+        if bytes > host_memory::total_bytes() {
+            bail!(OutOfMemory, "out of host memory for results of {bytes} bytes");
+        }
+        let vector = Vec::with_capacity(len);
+        self.new_bytes = bytes;
+        Ok(vector)
+    }
+
     pub(super) fn run(self, pool: &Pool) -> Report {
-        let Self { tasks, vectors, conditions, listener, skips_undo } = self;
+        let Self { tasks, vectors, conditions, listener, skips_undo, .. } = self;
         let progress = listener.map(|listener| Mutex::new((listener, 0.0f64)));
         let is_cancelled = || conditions.iter().any(|holds| holds());
         let advance = |share: f64| {
@@ -254,26 +232,8 @@ impl<'a> Job<'a> {
     }
 }
 
-fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
-    let (mut vector, bytes) = (Vec::<T>::new(), len.saturating_mul(size_of::<T>()));
-    if bytes > host_memory::total_bytes() || vector.try_reserve_exact(len).is_err() {
-        bail!(OutOfMemory, "out of host memory for a result of {bytes} bytes");
-    }
-    host_memory::advise_huge_pages(vector.as_mut_ptr().cast(), bytes);
-    Ok(vector)
-}
-
 impl fmt::Debug for Job<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Job({} tasks)", self.tasks.len())
-    }
-}
-
-impl<T> fmt::Debug for Output<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Place::Slice(slice) => write!(f, "Output(a slice of {})", slice.len()),
-            Place::Vector(_) => f.write_str("Output(a vector)"),
-        }
     }
 }

@@ -2,19 +2,17 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use papilio_hal::{Device, Result, host_memory};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::plans::Plans;
 use super::room::{LANES, Space};
-use super::watch::Watch;
+use super::watch::{CANCEL_POLL, Watch};
 use super::workers;
 
 /// Cached plans get one part in this many of the memory, and pieces the rest.
 const PLAN_SHARE: usize = 8;
-const CANCEL_POLL: Duration = Duration::from_millis(5);
 
 pub struct Member {
     pub device: Device,

@@ -11,11 +11,13 @@ mod copy;
 mod job;
 mod lane;
 mod member;
-mod pages;
+mod output;
 mod plans;
+mod prefault;
 mod report;
 mod room;
 mod scheduler;
+mod scratch;
 mod task;
 mod watch;
 mod work;
@@ -29,13 +31,14 @@ use papilio_hal::{Device, Error, Result, bail};
 use papilio_ntt::{LdeBuilder, NttBuilder};
 use papilio_vecops::Operation;
 
-pub use job::{Job, Output};
+pub use job::Job;
+pub use output::Output;
 pub use report::{Outcome, Report};
 pub use watch::CancelToken;
 
 use crate::devices;
 use member::Member;
-use pages::ScratchCache;
+use scratch::ScratchCache;
 
 /// Devices that work on host slices together, each taking the next piece as it comes free.
 ///

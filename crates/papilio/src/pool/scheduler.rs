@@ -13,7 +13,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::attempt::{Attempt, Setback, check_inputs};
 use super::member::Member;
-use super::pages::Prefault;
+use super::prefault::Prefault;
 use super::room::{LANES, Space, too_little};
 use super::task::{Destination, Task};
 use super::watch::Watch;
@@ -213,7 +213,8 @@ impl<'a> Scheduler<'a> {
 
     /// Cuts the task to fit the GPUs if it can: a CPU with room for all of it would leave them idle.
     fn plan(&self, task: &'a Task, rooms: &[Space]) -> Result<Attempt<'a>> {
-        let plan = |rooms: &[Space]| Attempt::plan(task, rooms, &self.pool.scratch, self.keeps_undo);
+        let scratch = |bytes| self.pool.scratch.take(bytes, self.watch);
+        let plan = |rooms: &[Space]| Attempt::plan(task, rooms, &scratch, self.keeps_undo);
         let only_gpu = |(&room, member): (&Space, &Member)| {
             if member.device.capabilities().is_gpu { room } else { Space::default() }
         };

@@ -1,13 +1,11 @@
 //! What each kind of work provides, so that the scheduler and the lanes need know none of them.
 
-use std::sync::Arc;
-
 use papilio_hal::{Buffer, Result};
 
 use super::array::{Array, Section};
 use super::lane::Lane;
-use super::pages::ScratchCache;
 use super::room::Space;
+use super::scratch::TakeScratch;
 
 /// One entry of a job. Its arguments have been checked, but not its values.
 pub struct Task {
@@ -40,7 +38,7 @@ pub trait Work: Send + Sync {
     ///
     /// Only the first pass reads the inputs. In place, each of its pieces writes the section that it
     /// reads, and together they cover the array.
-    fn passes(&self, task: &Task, rooms: &[Space], scratch: &Arc<ScratchCache>) -> Result<Vec<Box<dyn Pass>>>;
+    fn passes(&self, task: &Task, rooms: &[Space], scratch: TakeScratch<'_>) -> Result<Vec<Box<dyn Pass>>>;
 }
 
 /// The host memory of one piece.

@@ -4,9 +4,13 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use papilio_hal::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
+
+/// How often a lane that waits for memory looks whether its job was cancelled.
+pub const CANCEL_POLL: Duration = Duration::from_millis(5);
 
 /// Cancels jobs from another thread. Clones are the same token.
 #[derive(Clone, Debug, Default)]

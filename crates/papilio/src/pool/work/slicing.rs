@@ -1,7 +1,6 @@
 //! Bit slicing, in pieces of whole groups.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use papilio_bitslice::{BitLayout, BitSlicer};
 use papilio_hal::{Buffer, Format, Result};
@@ -9,9 +8,9 @@ use papilio_hal::{Buffer, Format, Result};
 use super::Cut;
 use crate::pool::array::Array;
 use crate::pool::lane::Lane;
-use crate::pool::pages::ScratchCache;
 use crate::pool::plans::{Cached, Key};
 use crate::pool::room::{Demand, Space};
+use crate::pool::scratch::TakeScratch;
 use crate::pool::task::{Pass, Sections, Task, Work};
 
 const WORD_BYTES: usize = size_of::<u32>();
@@ -34,7 +33,7 @@ impl Slicing {
 }
 
 impl Work for Slicing {
-    fn passes(&self, task: &Task, rooms: &[Space], _: &Arc<ScratchCache>) -> Result<Vec<Box<dyn Pass>>> {
+    fn passes(&self, task: &Task, rooms: &[Space], _: TakeScratch<'_>) -> Result<Vec<Box<dyn Pass>>> {
         let (layout, group) = (&self.layout, self.count.min(self.layout.word_bits()));
         let (unpacked, packed) = (layout.unpacked_len(group)?, layout.packed_len(group)?);
         let words = if self.packs { [unpacked, packed] } else { [packed, unpacked] };

@@ -9,8 +9,6 @@
 //! Neither transposes anything on the host. In natural order a short transform's elements lie a row
 //! apart, and in bit-reversed order side by side, so an order is just a layout of the pieces.
 
-use std::sync::Arc;
-
 use papilio_field::Scalar;
 use papilio_hal::{Layout, Result, bail};
 use papilio_ntt::{Order, Transform};
@@ -18,8 +16,8 @@ use papilio_ntt::{Order, Transform};
 use super::columns::{Columns, Side};
 use super::twiddles::Twiddle;
 use crate::pool::array::Array;
-use crate::pool::pages::ScratchCache;
 use crate::pool::room::Space;
+use crate::pool::scratch::TakeScratch;
 use crate::pool::task::{Pass, Task, Work};
 
 pub struct Transforms {
@@ -98,7 +96,7 @@ impl Transforms {
 }
 
 impl Work for Transforms {
-    fn passes(&self, task: &Task, rooms: &[Space], scratch: &Arc<ScratchCache>) -> Result<Vec<Box<dyn Pass>>> {
+    fn passes(&self, task: &Task, rooms: &[Space], scratch: TakeScratch<'_>) -> Result<Vec<Box<dyn Pass>>> {
         let (input, output) = (&task.inputs[0], &task.output);
         let chain: Vec<_> = self.interpolation.iter().chain([&self.transform]).cloned().collect();
         if let Ok(pass) = self.whole_columns(&chain, [input, output], rooms) {

@@ -4,7 +4,7 @@
 //! that, so its upload overlaps only the download of the piece before.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use papilio_field::{Field, Scalar};
 use papilio_hal::{Buffer, Result, Stream};
@@ -13,9 +13,9 @@ use papilio_vecops::{Expr, Operation, Scan, VecOps, column};
 use super::Cut;
 use crate::pool::array::Array;
 use crate::pool::lane::Lane;
-use crate::pool::pages::ScratchCache;
 use crate::pool::plans::{Cached, Key};
 use crate::pool::room::{Demand, Space};
+use crate::pool::scratch::TakeScratch;
 use crate::pool::task::{Pass, Sections, Task, Work};
 
 /// Tables of powers, totals and the like take fewer elements than this.
@@ -50,7 +50,7 @@ impl Vectors {
 }
 
 impl Work for Vectors {
-    fn passes(&self, task: &Task, rooms: &[Space], _: &Arc<ScratchCache>) -> Result<Vec<Box<dyn Pass>>> {
+    fn passes(&self, task: &Task, rooms: &[Space], _: TakeScratch<'_>) -> Result<Vec<Box<dyn Pass>>> {
         let (total, each) = (task.inputs[0].len, self.field.element_bytes());
         // The result replaces the first input, and scratch memory is at most one more copy.
         let demand = Demand::new(&vec![each; task.inputs.len() + 1], SMALL_BUFFER_ELEMENTS * each);
