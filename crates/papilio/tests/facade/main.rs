@@ -1,3 +1,5 @@
-//! The facade's calls against other libraries and public vectors.
+//! The facade's calls against other libraries and public vectors, and with extreme arguments.
 
+mod extremes;
 mod fft;
+mod threads;
