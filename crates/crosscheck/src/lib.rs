@@ -23,3 +23,19 @@ struct Extending;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/transforms.md")]
 struct Transforms;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/fields.md")]
+struct Fields;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/vectors.md")]
+struct Vectors;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bitslice.md")]
+struct BitSlice;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/host-data.md")]
+struct HostData;
