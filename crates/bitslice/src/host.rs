@@ -41,11 +41,7 @@ fn transform<T: Pod>(
     words: usize,
 ) -> Result<Vec<T>> {
     let len = words.checked_mul(4).map_or(usize::MAX, |bytes| bytes / size_of::<T>());
-    let mut output = Vec::<T>::new();
-    if words > host_memory::total_bytes() / 4 || output.try_reserve_exact(len).is_err() {
-        bail!(OutOfMemory, "out of host memory for {words} 32-bit words");
-    }
-    host_memory::advise_huge_pages(output.as_mut_ptr().cast(), 4 * words);
+    let mut output = host_memory::vec_with_capacity::<T>(len)?;
     // SAFETY: the vector has room for `words`, and the tiles together write every one of them.
     unsafe {
         let input = Words::new(input.as_ptr().cast_mut().cast(), input.len() / 4);

@@ -1,6 +1,6 @@
 //! Fast arithmetic on the host, for native kernel bodies and tables. Plumbing, not API.
 //!
-//! [`Slices`] and [`progression`] are ready-made loops. Code that needs its own loop writes it once
+//! [`Slices`] and `progression` are ready-made loops. Code that needs its own loop writes it once
 //! against [`Lanes`], and [`dispatch`] picks the implementation for a field and a processor.
 
 mod goldilocks;

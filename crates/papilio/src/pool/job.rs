@@ -204,7 +204,7 @@ impl<'a> Job<'a> {
         if bytes > host_memory::total_bytes() {
             bail!(OutOfMemory, "out of host memory for results of {bytes} bytes");
         }
-        let vector = Vec::with_capacity(len);
+        let vector = host_memory::vec_with_capacity(len)?;
         self.new_bytes = bytes;
         Ok(vector)
     }

@@ -74,7 +74,7 @@ fn quick() {
 
 #[test]
 #[ignore = "takes a minute or more"]
-fn long() {
+fn long_fuzzing() {
     fuzz(500..100_000);
 }
 
