@@ -30,7 +30,7 @@ pub(crate) fn add_checks(suite: &mut Suite) {
 }
 
 /// Whether this run can afford every case.
-fn takes_everything(suite: &Suite) -> bool {
+pub(crate) fn takes_everything(suite: &Suite) -> bool {
     suite.depth() == Depth::Full || suite.depth() == Depth::Quick && suite.device().capabilities().native
 }
 

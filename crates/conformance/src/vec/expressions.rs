@@ -4,12 +4,12 @@ use papilio::vec::{Expr, Operation, VecOps, column};
 use papilio::{Buffer, Field, Scalar};
 
 use super::naive::{self, Vector};
-use super::{compiles_freely, field_of};
+use super::{field_of, takes_everything};
 use crate::data::Rng;
 use crate::{Context, Depth, Explain, Outcome, Suite, expect_equal};
 
 pub(super) fn add_checks(suite: &mut Suite) {
-    let freely = compiles_freely(suite);
+    let freely = takes_everything(suite);
     let count = if suite.device().capabilities().native { 12 } else { suite.depth().pick(1, 1, 2) };
     let names = ["babybear-quartic", "goldilocks-quadratic", "goldilocks", "bn254+montgomery"];
     for name in names.into_iter().take(if freely { 4 } else { 1 }) {

@@ -4,7 +4,7 @@ use papilio::vec::{Operation, VecOps};
 use papilio::{Field, Scalar};
 
 use super::naive::{self, Vector};
-use super::{COLUMN_OPERATIONS, compiles_freely, field_of};
+use super::{COLUMN_OPERATIONS, field_of, takes_everything};
 use crate::{Context, Depth, Explain, Outcome, Suite, expect_equal};
 
 /// With the three that every run has, each kind of arithmetic in each form.
@@ -45,7 +45,7 @@ const FEW: &[Operation] = &[
 ];
 
 pub(super) fn add_checks(suite: &mut Suite) {
-    let (depth, freely) = (suite.depth(), compiles_freely(suite));
+    let (depth, freely) = (suite.depth(), takes_everything(suite));
     let (long, short) = (depth.pick(1031, 9001, 70_001), depth.pick(19, 1101, 9001));
     let mut cases = vec![("goldilocks", "goldilocks", Operation::ALL, long)];
     let others = ["bn254+montgomery", "babybear-quartic"];

@@ -12,11 +12,12 @@ mod moves;
 mod naive;
 mod workload;
 
+use papilio::Field;
 use papilio::vec::Operation;
-use papilio::{Field, fields};
 pub use workload::{Work, Workload};
 
-use crate::{Depth, Suite};
+use crate::Suite;
+use crate::ntt::{named, takes_everything};
 
 pub(crate) fn add_checks(suite: &mut Suite) {
     lengths::add_checks(suite);
@@ -31,20 +32,15 @@ pub(crate) fn add_checks(suite: &mut Suite) {
 /// The operations that take a batch of columns.
 const COLUMN_OPERATIONS: &[Operation] = Operation::ALL.split_at(9).1;
 
-/// Whether compiling is free, or worth its time.
-fn compiles_freely(suite: &Suite) -> bool {
-    suite.depth() == Depth::Full || suite.depth() == Depth::Quick && suite.device().capabilities().native
-}
-
 /// A name that `fields::by_name` knows, with `+montgomery` after it for that form.
 fn field_of(name: &str) -> Field<u8> {
     let plain = name.trim_end_matches("+montgomery");
-    let field = fields::by_name(plain).expect("the suite names only known fields");
+    let field = named(plain);
     if plain == name { field } else { field.montgomery() }
 }
 
 /// Goldilocks, and where compiling allows, a field of each other element size and an extension.
 fn fields_by_size(suite: &Suite) -> &'static [&'static str] {
     let names = &["goldilocks", "babybear", "bn254+montgomery", "koalabear-quartic+montgomery"];
-    if compiles_freely(suite) { names } else { &names[..1] }
+    if takes_everything(suite) { names } else { &names[..1] }
 }
