@@ -126,7 +126,7 @@ fn opencl_leaves_the_signal_handlers_alone() {
     in_environment(|_| inherited_platform().collect(), check);
 }
 
-/// PoCL aborts if it is asked for the binary of a kernel that is running.
+/// Some versions of PoCL abort if they are asked for the binary of a kernel that is running.
 #[test]
 fn a_kernel_is_compiled_again_while_it_runs() {
     const ROUNDS: u32 = 2_000_000;
