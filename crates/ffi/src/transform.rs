@@ -128,7 +128,7 @@ impl Builder {
             if is_numbered {
                 bail!(InvalidArgument, "an extension takes no numbered coset");
             }
-            let lde = Lde::builder(field, log_length).input(basis).blowup(blowup).layout(layout).shift(&shift);
+            let lde = Lde::builder(field, log_length).input_basis(basis).blowup(blowup).layout(layout).shift(&shift);
             Ok(Self::Lde(root.iter().fold(lde.input_order(input).output_order(output), LdeBuilder::root)))
         };
         match choice(transform.kind, "kind of transform")? {

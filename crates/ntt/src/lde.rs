@@ -138,7 +138,7 @@ impl<T> LdeBuilder<T> {
 
     /// Whether the input is coefficients or evaluations.
     #[must_use]
-    pub fn input(mut self, basis: Basis) -> Self {
+    pub fn input_basis(mut self, basis: Basis) -> Self {
         self.options.basis = basis;
         self
     }
@@ -172,8 +172,9 @@ impl<T> LdeBuilder<T> {
         self
     }
 
-    /// The layout that [`build`](Self::build) compiles kernels for, column-major by default. A plan
-    /// takes any layout, and compiles what it lacks on the first run that needs it.
+    /// The layout in which a pool reads host slices, and that [`build`](Self::build) compiles kernels
+    /// for. It is column-major by default. A plan takes batches of any layout and size, and compiles
+    /// what it lacks on the first run that needs it.
     #[must_use]
     pub fn layout(mut self, layout: Layout) -> Self {
         self.options.layout = layout;

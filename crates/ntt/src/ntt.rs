@@ -168,8 +168,9 @@ impl<T> NttBuilder<T> {
         self
     }
 
-    /// The layout that [`build`](Self::build) compiles kernels for, column-major by default. A plan
-    /// takes any layout, and compiles what it lacks on the first run that needs it.
+    /// The layout in which a pool reads host slices, and that [`build`](Self::build) compiles kernels
+    /// for. It is column-major by default. A plan takes batches of any layout and size, and compiles
+    /// what it lacks on the first run that needs it.
     #[must_use]
     pub fn layout(mut self, layout: Layout) -> Self {
         self.options.layout = layout;

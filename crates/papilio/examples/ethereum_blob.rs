@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (device, field) = (devices::auto()?, fields::bls12_381());
     let extension = Lde::builder(&field, 12)
         .blowup(2)
-        .input(Basis::Evaluations)
+        .input_basis(Basis::Evaluations)
         .input_order(Order::BitReversed)
         .output_order(Order::BitReversed)
         .build(&device)?;

@@ -80,7 +80,7 @@ impl<F: PapilioField> PapilioDft<F> {
     ) -> Result<BitReversedMatrixView<RowMajorMatrix<F>>> {
         assert!(added_bits <= F::TWO_ADICITY, "the field has no subgroup of 2^{added_bits} elements");
         let extension = Lde::builder(&F::papilio_field(), log_height(matrix))
-            .input(basis)
+            .input_basis(basis)
             .blowup(1 << added_bits)
             .shift(shift.as_canonical_u64())
             .layout(Layout::RowMajor)

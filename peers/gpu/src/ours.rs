@@ -32,7 +32,7 @@ pub fn entry<'a>(case: &'a Case, arena: &'a Arena) -> Result<Entry<'a>> {
         }
         Work::Extension => {
             let lde = Lde::builder(case.field(), case.log_length).blowup(1 << LOG_BLOWUP).shift(case.scalar());
-            let lde = lde.input(papilio::Basis::Coefficients).output_order(Order::BitReversed).build(device)?;
+            let lde = lde.input_basis(papilio::Basis::Coefficients).output_order(Order::BitReversed).build(device)?;
             let (input, output) = (input()?, output()?);
             Box::new(move || Ok(lde.run_into(stream, input, output)?))
         }

@@ -35,7 +35,7 @@ impl Options {
 
         let lde = Lde::builder(&field, shape.log_length(&field, &input)?)
             .blowup(self.blowup)
-            .input(match self.from {
+            .input_basis(match self.from {
                 BasisName::Coefficients => Basis::Coefficients,
                 BasisName::Evaluations => Basis::Evaluations,
             })

@@ -160,7 +160,7 @@ impl Case {
             Operation::Extend(basis, log_blowup) => {
                 let builder = Lde::builder(&self.field, self.log_n)
                     .blowup(1 << log_blowup)
-                    .input(basis)
+                    .input_basis(basis)
                     .layout(self.layout)
                     .input_order(self.input_order)
                     .output_order(self.output_order);

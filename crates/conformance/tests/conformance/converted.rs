@@ -28,7 +28,7 @@ fn converted_values_run_in_pieces() -> Result<()> {
         pool.ntt(&Ntt::builder(&field, LOG_LENGTH), &mut values)?;
         assert_eq!(values, expected, "on {device}");
         if device.capabilities().native {
-            let extension = Lde::builder(&field, LOG_LENGTH).input(Basis::Evaluations);
+            let extension = Lde::builder(&field, LOG_LENGTH).input_basis(Basis::Evaluations);
             assert_eq!(pool.lde(&extension, &values)?, evaluations(LOG_LENGTH + 1));
             assert_eq!(pool.vec(&field, Operation::Sum, &[&coefficients], None)?, values[..1]);
         }

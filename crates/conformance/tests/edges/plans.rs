@@ -155,7 +155,7 @@ impl Request {
         match self.kind {
             Kind::Ntt(direction) => build!(ntt.direction(direction).shift(&self.shift)),
             Kind::Coset { index, log_count } => build!(ntt.coset(index, log_count)),
-            Kind::Lde { basis, blowup } => build!(lde.input(basis).blowup(blowup).shift(&self.shift)),
+            Kind::Lde { basis, blowup } => build!(lde.input_basis(basis).blowup(blowup).shift(&self.shift)),
         }
         Ok(())
     }

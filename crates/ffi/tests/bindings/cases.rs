@@ -43,7 +43,7 @@ fn transforms(sandbox: &Sandbox) -> Result<()> {
 
     let field = fields::babybear().erased();
     for (name, basis) in [("evaluations", Basis::Evaluations), ("coefficients", Basis::Coefficients)] {
-        let extension = Lde::builder(&field, 5).input(basis).blowup(4).shift(31).output_order(Order::BitReversed);
+        let extension = Lde::builder(&field, 5).input_basis(basis).blowup(4).shift(31).output_order(Order::BitReversed);
         save(name, extension.build(&device)?.run(&stream, upload(name, &field, 5)?.columns(COLUMNS)?)?)?;
     }
 

@@ -40,7 +40,7 @@ pub fn transforms(rng: &mut Rng, roomy: &Device) -> bool {
         // A blowup whose result might fit in memory would be done, and take its time.
         let blowup = Some(size(rng)).filter(|blowup| count == 0 || !(1 << 20..1 << 40).contains(blowup));
         let lde = Lde::builder(&field, log_length).blowup(blowup.unwrap_or(1 << 38)).shift(shift).layout(layout);
-        let lde = lde.input(rng.choose(&[Basis::Coefficients, Basis::Evaluations]));
+        let lde = lde.input_basis(rng.choose(&[Basis::Coefficients, Basis::Evaluations]));
         let lde = lde.input_order(orders[0]).output_order(orders[1]);
         return under_a_limit(rng, roomy, &|pool| pool.lde(&lde, &input));
     }
