@@ -1,14 +1,25 @@
-// One pass over a field whose values fit a machine word.
+// One pass over a field whose values fit a machine word, or two in one launch.
 //
-// A group holds a tile of 2^LANE_BITS instances (its *lanes*) of 2^STAGES slots, and each thread
+// A group holds a tile of 2^lane_bits instances (its *lanes*) of 2^stages slots, and each thread
 // ELEMENTS of those values. The pass goes in *steps*. In each, a thread holds other values: those of
 // whole butterflies if the step does a round, or those that make a load or a store contiguous.
 // Between steps they move through local memory, where each value has one *cell* throughout.
+// The steps of a second pass are numbered on from the first's.
 //
 // src/narrow/tile.rs decides who holds what, and src/narrow/source.rs prints it: a value's lane is
 // thread_lane(step, thread) + register_lane(step, i), and likewise its slot, its cell, and its
 // *distance* in slot strides from slot 0 of the input or the output.
 // The field's own file gives `word`, an unreduced `lazy`, and the arithmetic on them.
+
+// What one group does. WORK_n makes constants of all that is known of pass n.
+typedef struct {
+    Pass pass;
+    u64 group;
+    u32 number, first_step, last_step;
+    // The lane bits that are address bits below the slot's.
+    u32 low_lane_bits;
+    u32 last_group_is_partial, lanes_are_columns, has_padding_columns, prefetches_lines;
+} Work;
 
 #define FOR_REGISTERS(i) UNROLL for (u32 i = 0; i < ELEMENTS; i++)
 
@@ -31,25 +42,27 @@ INLINE void read_row(word* entries, GLOBAL const u32x4* row, u32 radix_bits) {
     }
 }
 
-INLINE u64 first_instance(void) { return (u64)GROUP_ID << LANE_BITS; }
+INLINE u64 first_instance(Work work) { return work.group << work.pass.lane_bits; }
 
 INLINE u32 lane_at(u32 step, u32 i) { return thread_lane(step, THREAD_ID) + register_lane(step, i); }
 
-INLINE Instance instance_at(Pass pass, u32 step, u32 i) {
+INLINE Instance instance_at(Work work, u32 step, u32 i) {
     u32 lane = lane_at(step, i);
-    if (ROW_MAJOR | LAST_GROUP_IS_PARTIAL) return instance_of(pass, first_instance() + lane, ROW_MAJOR, LOG_DEGREE);
+    if (ROW_MAJOR | work.last_group_is_partial) {
+        return instance_of(work.pass, first_instance(work) + lane, ROW_MAJOR, LOG_DEGREE);
+    }
     // The group is within one column. What all its threads share takes none of their registers.
-    Instance instance = instance_of(pass, first_instance(), 0, LOG_DEGREE);
-    u32 rest = lane >> LOG_DEGREE, low = rest % (1u << LOW_LANE_BITS);
+    Instance instance = instance_of(work.pass, first_instance(work), 0, LOG_DEGREE);
+    u32 rest = lane >> LOG_DEGREE, low = rest % (1u << work.low_lane_bits);
     instance.coefficient += lane % (1u << LOG_DEGREE);
-    instance.address |= (rest - low) << STAGES | low;
+    instance.address |= (rest - low) << work.pass.stages | low;
     return instance;
 }
 
-INLINE bool is_present(Pass pass, u32 step, u32 i) {
-    u32 lanes = (u32)min(pass.instances - first_instance(), (u64)1 << LANE_BITS);
-    bool is_past_the_end = LAST_GROUP_IS_PARTIAL ? lane_at(step, i) >= lanes : false;
-    bool is_padding = HAS_PADDING_COLUMNS ? instance_at(pass, step, i).column >= pass.columns : false;
+INLINE bool is_present(Work work, u32 step, u32 i) {
+    u32 lanes = (u32)min(work.pass.instances - first_instance(work), (u64)1 << work.pass.lane_bits);
+    bool is_past_the_end = work.last_group_is_partial ? lane_at(step, i) >= lanes : false;
+    bool is_padding = work.has_padding_columns ? instance_at(work, step, i).column >= work.pass.columns : false;
     return !is_past_the_end && !is_padding;
 }
 
@@ -64,34 +77,32 @@ INLINE GLOBAL word* advanced(GLOBAL word* place, u64 words) {
 }
 
 // Where a thread's values are. Most are one addition from an earlier one.
-INLINE void locate(GLOBAL word** places, GLOBAL word* data, Pass pass, bool is_output) {
-    Side side = is_output ? pass.output : pass.input;
-    u32 step = is_output ? LAST_STEP : 0;
+INLINE void locate(GLOBAL word** places, GLOBAL word* data, Work work, bool is_output) {
+    Side side = is_output ? work.pass.output : work.pass.input;
+    u32 step = is_output ? work.last_step : work.first_step, end = 2 * work.number + is_output;
     FOR_REGISTERS(i) {
         u32 earlier = i & (i - 1), lanes = register_lane(step, i - earlier);
         if (i != 0 && lanes == 0) {
-            places[i] = advanced(places[earlier], register_distance(is_output, i - earlier) * side.slot_stride);
-        } else if (LANES_ARE_COLUMNS != 0 && i != 0 && lanes >> LOG_DEGREE != 0) {
+            places[i] = advanced(places[earlier], register_distance(end, i - earlier) * side.slot_stride);
+        } else if (work.lanes_are_columns != 0 && i != 0 && lanes >> LOG_DEGREE != 0) {
             places[i] = advanced(places[earlier], (lanes >> LOG_DEGREE) * side.column_stride);
         } else {
-            u32 distance = thread_distance(is_output, THREAD_ID) + register_distance(is_output, i);
-            u64 first = instance_offset(side, side.reversed, pass.log_length, instance_at(pass, step, i));
+            u32 distance = thread_distance(end, THREAD_ID) + register_distance(end, i);
+            u64 first = instance_offset(side, side.reversed, work.pass.log_length, instance_at(work, step, i));
             places[i] = data + (first + distance * side.slot_stride);
         }
     }
 }
 
-// Where a group's runs are shorter than a cache line, its neighbour is about to want the rest.
-#if PREFETCHES_LINES
-#define PREFETCH ".L2::128B"
-#else
-#define PREFETCH ""
-#endif
+#define LOAD_PTX(options) \
+    asm volatile("ld.global" options "." WORD_PTX_TYPE " %0, [%1];" : "=" WORD_PTX_CONSTRAINT(x) : "l"(place))
 
-INLINE word load_word(GLOBAL const word* place) {
+// Where a group's runs are shorter than a cache line, its neighbour is about to want the rest.
+INLINE word load_word(GLOBAL const word* place, u32 prefetches_lines) {
 #if HAS_PTX
     word x;
-    asm volatile("ld.global" PREFETCH "." WORD_PTX_TYPE " %0, [%1];" : "=" WORD_PTX_CONSTRAINT(x) : "l"(place));
+    if (prefetches_lines) LOAD_PTX(".L2::128B");
+    else LOAD_PTX("");
     return x;
 #else
     return *place;
@@ -106,16 +117,18 @@ INLINE void store_word(GLOBAL word* place, word x) {
 #endif
 }
 
-INLINE void load(word* x, GLOBAL const word* input, Pass pass) {
+INLINE void load(word* x, GLOBAL const word* input, Work work) {
     GLOBAL word* places[ELEMENTS];
-    locate(places, (GLOBAL word*)input, pass, false);
-    FOR_REGISTERS(i) x[i] = is_present(pass, 0, i) ? load_word(places[i]) : 0;
+    locate(places, (GLOBAL word*)input, work, false);
+    FOR_REGISTERS(i) x[i] = is_present(work, work.first_step, i) ? load_word(places[i], work.prefetches_lines) : 0;
 }
 
-INLINE void store(const word* x, GLOBAL word* output, Pass pass) {
+INLINE void store(const word* x, GLOBAL word* output, Work work) {
     GLOBAL word* places[ELEMENTS];
-    locate(places, output, pass, true);
-    FOR_REGISTERS(i) if (is_present(pass, LAST_STEP, i)) store_word(places[i], IS_LAST ? reduced(x[i]) : x[i]);
+    locate(places, output, work, true);
+    FOR_REGISTERS(i) {
+        if (is_present(work, work.last_step, i)) store_word(places[i], work.pass.is_last ? reduced(x[i]) : x[i]);
+    }
 }
 
 INLINE LOCAL word* first_cell(LOCAL word* tile, u32 step) {
@@ -127,10 +140,13 @@ INLINE LOCAL word* first_cell(LOCAL word* tile, u32 step) {
     return tile + cell;
 }
 
-// A thread overwrites only the cells that it read itself, so one barrier is enough.
-INLINE void exchange(word* x, LOCAL word* tile, u32 step, bool within_warp) {
-    LOCAL word* held = first_cell(tile, step - 1);
-    FOR_REGISTERS(i) held[register_cell(step - 1, i)] = x[i];
+// A thread overwrites only the cells that it read itself, so an exchange needs just one barrier.
+INLINE void put(const word* x, LOCAL word* tile, u32 step) {
+    LOCAL word* held = first_cell(tile, step);
+    FOR_REGISTERS(i) held[register_cell(step, i)] = x[i];
+}
+
+INLINE void take(word* x, LOCAL word* tile, u32 step, bool within_warp) {
     if (within_warp) {
         WARP_BARRIER();
     } else {
@@ -142,27 +158,30 @@ INLINE void exchange(word* x, LOCAL word* tile, u32 step, bool within_warp) {
 
 // The registers of a butterfly are adjacent. A round of less than full radix has several butterflies,
 // which share a row if they differ in none of the `row_slots`.
-INLINE void do_round(
-    word* x, GLOBAL const u32x4* tables, Pass pass, Round round, u32 step, u32 radix_bits, u32 twiddles, u32 row_slots) {
+INLINE void fetch_factors(
+    word* factors, GLOBAL const u32x4* tables, Work work, Round round, u32 step, u32 radix_bits, u32 row_slots) {
+    FOR_REGISTERS(first) {
+        if (first % (1u << radix_bits) != 0) continue;
+        u32 slot = thread_slot(step, THREAD_ID) + (register_slot(step, first) & row_slots);
+        u32 address = (u32)instance_at(work, step, first).address | (u32)((u64)slot << work.pass.low_bits);
+        read_row(factors + first, row_start(tables + round.table, radix_bits, table_row(round, address)), radix_bits);
+    }
+}
+
+INLINE void do_round(word* x, const word* factors, u32 radix_bits, u32 twiddles, u32 all_ones) {
     u32 radix = 1u << radix_bits;
     FOR_REGISTERS(first) {
         if (first % radix != 0) continue;
-        word factors[ELEMENTS + CHUNK_WORDS];
-        if (twiddles != TWIDDLE_NONE) {
-            u32 slot = thread_slot(step, THREAD_ID) + (register_slot(step, first) & row_slots);
-            u32 address = (u32)instance_at(pass, step, first).address | (u32)((u64)slot << pass.low_bits);
-            read_row(factors, row_start(tables + round.table, radix_bits, table_row(round, address)), radix_bits);
-        }
         lazy values[ELEMENTS];
         FOR_REGISTERS(digit) {
             if (digit >= radix) continue;
             // Only the very first round has no twiddles, and it alone reads the caller's values.
             if (twiddles == TWIDDLE_NONE) values[digit] = lazy_input(x[first + digit]);
             else if (twiddles == TWIDDLE_ALL_BUT_FIRST && digit == 0) values[digit] = lazy_word(x[first]);
-            else values[digit] = lazy_product(x[first + digit], factors[digit]);
+            else values[digit] = lazy_product(x[first + digit], factors[first + digit]);
         }
         dft(values, radix_bits);
-        FOR_REGISTERS(digit) if (digit < radix) x[first + digit] = folded(values[digit], pass.all_ones);
+        FOR_REGISTERS(digit) if (digit < radix) x[first + digit] = folded(values[digit], all_ones);
     }
 }
 
@@ -176,19 +195,52 @@ INLINE void shift_output(word* x, GLOBAL const u32x4* row, u32 radix_bits) {
     }
 }
 
-#define EXCHANGE(step, within_warp) exchange(x, tile, step, within_warp);
-#define ROUND(step, number, radix_bits, twiddles, row_slots) \
-    do_round(x, tables, pass, pass.rounds[number], step, radix_bits, twiddles, row_slots);
-#define SHIFT_OUTPUT(radix_bits) shift_output(x, tables + pass.output_factors, radix_bits);
+// What STEPS_n is made of.
+#define PUT(step) put(x, tile, step);
+#define TAKE(step, within_warp) take(x, tile, step, within_warp);
+#define FETCH(step, number, radix_bits, row_slots) \
+    fetch_factors(factors, tables, work, work.pass.rounds[number], step, radix_bits, row_slots);
+#define ROUND(radix_bits, twiddles) do_round(x, factors, radix_bits, twiddles, work.pass.all_ones);
+#define SHIFT_OUTPUT(radix_bits) shift_output(x, tables + work.pass.output_factors, radix_bits);
 
-KERNEL void narrow_pass(VIEW(const word, input), VIEW(word, output), VIEW(const u32x4, tables), Pass arguments) {
+#define DO_PASS(number, arguments, group_number, source) \
+    Work work; \
+    work.pass = arguments; \
+    work.group = group_number; \
+    WORK_##number \
+    word x[ELEMENTS], factors[ELEMENTS + CHUNK_WORDS]; \
+    load(x, source, work); \
+    STEPS_##number \
+    store(x, output, work)
+
+#if PASSES == 1
+
+KERNEL void narrow_pass(VIEW(const word, input), VIEW(word, output), VIEW(const u32x4, tables), Pass pass) {
     OPEN(input);
     OPEN(output);
     OPEN(tables);
     LOCAL_MEMORY(word, tile);
-    Pass pass = with_constants(arguments);
-    word x[ELEMENTS];
-    load(x, input, pass);
-    STEPS
-    store(x, output, pass);
+    DO_PASS(0, pass, GROUP_ID, input);
 }
+
+#else
+
+KERNEL void narrow_passes(
+    VIEW(const word, input), VIEW(word, output), VIEW(const u32x4, tables), Pass first, Pass second,
+    VIEW(u32, counters), Joint joint) {
+    OPEN(input);
+    OPEN(output);
+    OPEN(tables);
+    OPEN(counters);
+    LOCAL_MEMORY(word, tile);
+    Turn turn = turn_of(joint);
+    if (turn.is_second) {
+        await_chunk(counters, joint, turn.tile);
+        DO_PASS(1, second, group_of(joint.second, turn.tile), output);
+    } else {
+        DO_PASS(0, first, group_of(joint.first, turn.tile), input);
+        announce(counters, joint, turn.tile);
+    }
+}
+
+#endif

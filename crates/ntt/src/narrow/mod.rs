@@ -8,21 +8,25 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod tuning;
 
 use papilio_codegen::chain::Syntax;
 use papilio_field::{FieldSpec, Form};
 use papilio_hal::{Capabilities, Layout, Result, Stream};
 
+use self::source::Part;
 use self::tile::{Placement, TileSize};
+use self::tuning::{Goal, Tuning};
 use crate::tiled::arguments::MAX_ROUNDS;
-use crate::tiled::family::{Family, Layouts, PassKernel, Tables};
+use crate::tiled::family::{Family, JointKernel, Layouts, PassKernel, Tables};
+use crate::tiled::joint::Chunks;
 use crate::tiled::recipe::{Pass, Side};
 use crate::tiled::table::Table;
 use crate::transform::Transform;
 
-/// A strided pass should move runs of at least this many adjacent bytes.
-const RUN_BYTES: usize = 64;
 const MAX_RESIDENT_GROUPS: usize = 4;
+/// A larger chunk, with the tiles in flight around it, leaves the cache before it is read again.
+const MOST_CACHE_SHARE: f64 = 0.25;
 
 pub(crate) struct Narrow {
     prime: Prime,
@@ -31,7 +35,9 @@ pub(crate) struct Narrow {
     log_degree: u32,
     syntax: Syntax,
     is_gpu: bool,
-    prefetch_hints: bool,
+    has_recent_ptx: bool,
+    compute_units: usize,
+    cache_bytes: usize,
     max_group_size: usize,
     local_bytes: usize,
 }
@@ -51,24 +57,6 @@ enum Prime {
     Small(u32),
 }
 
-#[derive(Clone, Copy)]
-struct Tuning {
-    /// log2 of the values that a thread holds, and so of the largest radix.
-    register_bits: u32,
-    /// log2 of the best size for a tile. A pass may take four times that to save another pass.
-    tile_bits: u32,
-    /// The threads that should share a compute unit's registers.
-    resident_threads: usize,
-    /// What a round's products and exchange cost, and a stage's butterflies, as parts of a copy.
-    round_cost: f64,
-    stage_cost: f64,
-}
-
-const GOLDILOCKS: Tuning =
-    Tuning { register_bits: 4, tile_bits: 12, resident_threads: 768, round_cost: 0.15, stage_cost: 0.052 };
-const SMALL_PRIME: Tuning =
-    Tuning { register_bits: 5, tile_bits: 13, resident_threads: 1024, round_cost: 0.12, stage_cost: 0.06 };
-
 impl Narrow {
     /// The family for `field`, if it is narrow.
     pub fn new(field: &FieldSpec, capabilities: &Capabilities) -> Option<Narrow> {
@@ -83,17 +71,18 @@ impl Narrow {
             log_degree: field.degree().ilog2(),
             syntax: Syntax::of(capabilities),
             is_gpu: capabilities.is_gpu,
-            prefetch_hints: capabilities.inline_ptx && capabilities.prefetch_hints,
+            has_recent_ptx: capabilities.inline_ptx && capabilities.prefetch_hints,
+            compute_units: capabilities.compute_units.max(1),
+            cache_bytes: capabilities.cache_bytes,
             max_group_size: capabilities.max_group_size,
             local_bytes: capabilities.local_bytes,
         })
     }
 
-    fn tuning(&self) -> Tuning {
-        match self.prime {
-            Prime::Goldilocks => GOLDILOCKS,
-            Prime::Small(_) => SMALL_PRIME,
-        }
+    fn tuning(&self, layouts: Layouts) -> Tuning {
+        let tuning = Tuning::of(self.prime, layouts.size_class);
+        // A CPU has too few registers for long unrolled code to repay the time it takes to compile.
+        if self.is_gpu { tuning } else { Tuning { register_bits: 3, ..tuning } }
     }
 
     fn word_bytes(&self) -> usize {
@@ -114,31 +103,28 @@ impl Narrow {
         }
     }
 
-    fn register_bits(&self) -> u32 {
-        // A CPU has too few registers for long unrolled code to repay the time it takes to compile.
-        if self.is_gpu { self.tuning().register_bits } else { 3 }
-    }
-
-    fn max_tile_bits(&self) -> u32 {
-        let by_threads = self.max_group_size.max(1).ilog2() + self.register_bits();
+    fn max_tile_bits(&self, tuning: Tuning) -> u32 {
+        let by_threads = self.max_group_size.max(1).ilog2() + tuning.register_bits;
         let by_memory = (self.local_bytes / self.word_bytes()).max(1).ilog2();
         // A tile of one thread needs no local memory.
-        (self.tuning().tile_bits + 2).min(by_threads).min(by_memory).max(self.register_bits())
+        tuning.max_tile_bits.min(by_threads).min(by_memory).max(tuning.register_bits)
     }
 
-    fn max_stages(&self) -> u32 {
-        self.max_tile_bits().min(MAX_ROUNDS as u32 * self.register_bits())
+    fn max_stages(&self, tuning: Tuning) -> u32 {
+        self.max_tile_bits(tuning).min(MAX_ROUNDS as u32 * tuning.register_bits)
     }
 
-    fn run_bits(&self) -> u32 {
-        (RUN_BYTES / self.word_bytes()).ilog2()
+    fn run_bits(&self, tuning: Tuning) -> u32 {
+        (tuning.run_bytes / self.word_bytes()).ilog2()
     }
 
-    /// The tile for a pass of `stages` stages, whose rounds need not be known yet.
-    fn shape(&self, pass: &Pass, stages: u32, layouts: Layouts) -> Shape {
+    /// The tile for a pass, whose rounds need not be known yet.
+    fn shape(&self, pass: &Pass, layouts: Layouts) -> Shape {
+        let (tuning, stages) = (self.tuning(layouts), pass.stages());
+        let run_bits = self.run_bits(tuning);
         // A few columns count as index bits once they are padded to a power of two. The padding
         // idles threads, so it is only for passes whose runs are no longer than a row.
-        let is_contiguous = pass.input.low_bits.min(pass.output.low_bits) < self.run_bits();
+        let is_contiguous = pass.input.low_bits.min(pass.output.low_bits) < run_bits;
         let padded_columns = layouts.few_columns.filter(|count| count.is_power_of_two() || is_contiguous);
         let padded_columns = padded_columns.map(u32::next_power_of_two);
         let place = |side: Side, layout: Layout| {
@@ -147,13 +133,35 @@ impl Narrow {
                 Layout::RowMajor => padded_columns.map_or(u32::BITS, u32::ilog2),
             };
             let low_lanes = self.log_degree + column_bits + side.low_bits;
-            Placement { low_lanes, reversed: side.reversed, run_bits: self.run_bits() }
+            Placement { low_lanes, reversed: side.reversed, run_bits }
         };
         let (input, output) = (place(pass.input, layouts.input), place(pass.output, layouts.output));
-        let wanted_lanes = input.low_lanes.max(output.low_lanes).min(self.run_bits());
-        let bits = (stages + wanted_lanes).max(self.tuning().tile_bits).min(self.max_tile_bits());
-        let size = TileSize { stages, lane_bits: bits - stages, register_bits: self.register_bits() };
+        let wanted_lanes = input.low_lanes.max(output.low_lanes).min(run_bits);
+        let bits = (stages + wanted_lanes).max(tuning.tile_bits).min(self.max_tile_bits(tuning));
+        let size = TileSize { stages, lane_bits: bits - stages, register_bits: tuning.register_bits };
         Shape { size, input, output, padded_columns }
+    }
+
+    /// The tiles of the last two passes in one launch, if they can and should share one.
+    fn joint_shapes(
+        &self,
+        transform: &Transform,
+        passes: [&Pass; 2],
+        layouts: Layouts,
+    ) -> Option<([Shape; 2], Chunks)> {
+        if !self.has_recent_ptx || layouts.output == Layout::RowMajor || !self.tuning(layouts).joins_passes {
+            return None;
+        }
+        let mut shapes = [self.shape(passes[0], layouts), self.shape(passes[1], layouts.after_first_pass())];
+        let tile_bits = shapes[0].size.bits().max(shapes[1].size.bits());
+        shapes.iter_mut().for_each(|shape| shape.size.lane_bits = tile_bits - shape.size.stages);
+        let chunks = Chunks::new(passes, transform.log_length, self.log_degree, tile_bits)?;
+        (self.cache_share(shapes[0].size, chunks) <= MOST_CACHE_SHARE).then_some((shapes, chunks))
+    }
+
+    /// The part of the cache that a chunk takes.
+    fn cache_share(&self, size: TileSize, chunks: Chunks) -> f64 {
+        self.word_bytes() as f64 * f64::from(size.bits() + chunks.bits).exp2() / self.cache_bytes as f64
     }
 
     /// The bytes that a tile has side by side in memory.
@@ -161,14 +169,14 @@ impl Narrow {
         self.word_bytes() << if placement.low_lanes > size.lane_bits { size.lane_bits } else { size.bits() }
     }
 
-    fn resident_groups(&self, size: TileSize) -> usize {
-        self.tuning().resident_threads.div_ceil(size.threads()).min(MAX_RESIDENT_GROUPS)
+    fn resident_groups(&self, size: TileSize, layouts: Layouts) -> usize {
+        self.tuning(layouts).resident_threads.div_ceil(size.threads()).min(MAX_RESIDENT_GROUPS)
     }
 }
 
 impl Family for Narrow {
     fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
-        split::cheapest(self, transform, layouts)
+        split::choose(self, transform, layouts)
     }
 
     fn tables(&self, stream: &Stream, tables: &[Table]) -> Result<Tables> {
@@ -176,6 +184,31 @@ impl Family for Narrow {
     }
 
     fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel {
-        source::kernel(self, transform, pass, layouts)
+        let shape = self.shape(pass, layouts);
+        let source = source::kernel(self, transform, &[Part::new(self, pass, layouts, shape)]);
+        PassKernel { source, lane_bits: shape.size.lane_bits, padded_columns: shape.padded_columns }
+    }
+
+    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], layouts: Layouts) -> Option<JointKernel> {
+        let (shapes, chunks) = self.joint_shapes(transform, passes, layouts)?;
+        let parts = [
+            Part::new(self, passes[0], layouts, shapes[0]),
+            Part::new(self, passes[1], layouts.after_first_pass(), shapes[1]),
+        ];
+        let margin = match self.tuning(layouts).goal {
+            // Half of the groups that are running are the first pass's.
+            Goal::Throughput { .. } => (self.compute_units * self.resident_groups(shapes[0].size, layouts) / 2) as u64,
+            Goal::Latency { .. } => u32::MAX.into(),
+        };
+        let source = source::kernel(self, transform, &parts);
+        Some(JointKernel { source, tile_bits: shapes[0].size.bits(), chunks, margin })
+    }
+
+    fn size_class(&self, values: u64) -> u32 {
+        if !self.is_gpu {
+            return 0;
+        }
+        let bytes = values.saturating_mul(self.word_bytes() as u64);
+        tuning::size_class(self.prime, bytes / self.compute_units as u64, bytes <= self.cache_bytes as u64 / 2)
     }
 }

@@ -6,122 +6,161 @@ use papilio_hal::{KernelSource, Layout};
 
 use super::tile::{self, Step};
 use super::{Narrow, Shape};
-use crate::tiled::PASS_SOURCE;
-use crate::tiled::family::{Layouts, PassKernel};
+use crate::tiled::family::Layouts;
 use crate::tiled::recipe::Pass;
+use crate::tiled::{JOINT_SOURCE, PASS_SOURCE};
 use crate::transform::Transform;
 
 const SOURCE: &str = include_str!("../../kernels/narrow.h");
 const LINE_BYTES: usize = 128;
 
-pub(super) fn kernel(family: &Narrow, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel {
-    let shape = family.shape(pass, pass.stages(), layouts);
-    let Shape { size, input, output, padded_columns } = shape;
-    let mut steps = tile::steps(pass, size, input, output);
-    let cells = tile::cell_weights(&mut steps, size, family.word_bytes(), family.local_bytes);
-    let text = [
-        PASS_SOURCE,
-        &family.arithmetic(),
-        &dft_function(family, transform, pass),
-        &constants(family, transform, pass, layouts, shape, &steps),
-        &place_functions(&steps, shape, &cells),
-        SOURCE,
-    ];
-    let cell_count = if steps.len() == 1 { 1 } else { cells.iter().sum::<u32>() as usize + 1 };
-    let source = KernelSource::new("narrow_pass", text.join("\n"))
-        .group_size(size.threads())
-        .local_bytes(cell_count * family.word_bytes())
-        .min_groups(family.resident_groups(size));
-    PassKernel { source, lane_bits: size.lane_bits, padded_columns }
+/// One of a kernel's passes, with every value's place at every step.
+pub(super) struct Part<'a> {
+    pass: &'a Pass,
+    layouts: Layouts,
+    shape: Shape,
+    steps: Vec<Step>,
+    cells: Vec<u32>,
 }
 
-fn dft_function(family: &Narrow, transform: &Transform, pass: &Pass) -> String {
-    let mut radices: Vec<u32> = pass.rounds.iter().map(|round| round.radix_bits).collect();
+impl<'a> Part<'a> {
+    pub fn new(family: &Narrow, pass: &'a Pass, layouts: Layouts, shape: Shape) -> Part<'a> {
+        let mut steps = tile::steps(pass, shape.size, shape.input, shape.output);
+        let cells = tile::cell_weights(&mut steps, shape.size, family.word_bytes(), family.local_bytes);
+        Part { pass, layouts, shape, steps, cells }
+    }
+
+    fn cell_count(&self) -> usize {
+        if self.steps.len() == 1 { 1 } else { self.cells.iter().sum::<u32>() as usize + 1 }
+    }
+}
+
+/// The kernel of one pass, or of two whose tiles are of one size.
+pub(super) fn kernel(family: &Narrow, transform: &Transform, parts: &[Part<'_>]) -> KernelSource {
+    let Part { layouts, shape: Shape { size, .. }, .. } = parts[0];
+    let defines = [
+        ("PASSES", parts.len() as u32),
+        ("ELEMENTS", 1 << size.register_bits),
+        ("LOG_DEGREE", family.log_degree),
+        ("ROW_MAJOR", (layouts.output == Layout::RowMajor).into()),
+    ];
+    let mut constants: String = defines.iter().map(|(name, value)| format!("#define {name} {value}u\n")).collect();
+    let mut first_step = 0;
+    for (number, part) in parts.iter().enumerate() {
+        constants += &list_macro("WORK", number, &known_work(family, transform, part, number, first_step));
+        constants += &list_macro("STEPS", number, &step_list(part, first_step));
+        first_step += part.steps.len();
+    }
+    let (name, joint_source) = if parts.len() == 1 { ("narrow_pass", "") } else { ("narrow_passes", JOINT_SOURCE) };
+    let text = [
+        PASS_SOURCE,
+        joint_source,
+        &family.arithmetic(),
+        &dft_function(family, transform, parts),
+        &constants,
+        &place_functions(parts),
+        SOURCE,
+    ];
+    KernelSource::new(name, text.join("\n"))
+        .group_size(size.threads())
+        .local_bytes(parts.iter().map(Part::cell_count).max().unwrap_or(1) * family.word_bytes())
+        .min_groups(family.resident_groups(size, layouts))
+}
+
+fn list_macro(name: &str, number: usize, items: &[String]) -> String {
+    format!("#define {name}_{number} \\\n    {}\n", items.join(" \\\n    "))
+}
+
+fn dft_function(family: &Narrow, transform: &Transform, parts: &[Part<'_>]) -> String {
+    let mut radices: Vec<u32> = parts.iter().flat_map(|part| &part.pass.rounds).map(|round| round.radix_bits).collect();
     radices.sort_unstable();
     radices.dedup();
     let case = |&bits: &u32| format!("    if (radix_bits == {bits}) {{\n{}    }}\n", family.dft(transform, bits));
     format!("INLINE void dft(lazy* v, u32 radix_bits) {{\n{}}}\n", radices.iter().map(case).collect::<String>())
 }
 
-fn constants(
+/// Assignments to the fields of a `Work` that do not depend on the launch.
+fn known_work(
     family: &Narrow,
     transform: &Transform,
-    pass: &Pass,
-    layouts: Layouts,
-    shape: Shape,
-    steps: &[Step],
-) -> String {
+    part: &Part<'_>,
+    number: usize,
+    first_step: usize,
+) -> Vec<String> {
+    let Part { pass, layouts, shape, .. } = *part;
     let size = shape.size;
-    let row_major = layouts.output == Layout::RowMajor;
     let instance_bits = transform.log_length - size.stages + family.log_degree;
-    let defines = [
-        ("STAGES", size.stages),
-        ("LANE_BITS", size.lane_bits),
-        ("LOW_LANE_BITS", size.lane_bits.min(pass.low_bits)),
-        ("ELEMENTS", 1 << size.register_bits),
-        ("LAST_STEP", steps.len() as u32 - 1),
-        ("LOG_DEGREE", family.log_degree),
-        ("ROW_MAJOR", row_major.into()),
-        ("LAST_GROUP_IS_PARTIAL", (instance_bits < size.lane_bits).into()),
-        ("LANES_ARE_COLUMNS", (transform.log_length == size.stages).into()),
-        ("HAS_PADDING_COLUMNS", (shape.padded_columns > layouts.few_columns).into()),
-        ("PREFETCHES_LINES", (family.prefetch_hints && family.run_bytes(size, shape.input) < LINE_BYTES).into()),
-        ("IS_LAST", pass.is_last.into()),
+    let mut known = vec![
+        ("number", number as u32),
+        ("first_step", first_step as u32),
+        ("last_step", (first_step + part.steps.len() - 1) as u32),
+        ("low_lane_bits", size.lane_bits.min(pass.low_bits)),
+        ("last_group_is_partial", (instance_bits < size.lane_bits).into()),
+        ("lanes_are_columns", (transform.log_length == size.stages).into()),
+        ("has_padding_columns", (shape.padded_columns > layouts.few_columns).into()),
+        ("prefetches_lines", (family.has_recent_ptx && family.run_bytes(size, shape.input) < LINE_BYTES).into()),
+        ("pass.stages", size.stages),
+        ("pass.lane_bits", size.lane_bits),
+        ("pass.is_last", pass.is_last.into()),
     ];
-    let mut text: String = defines.iter().map(|(name, value)| format!("#define {name} {value}u\n")).collect();
-    let _ = writeln!(text, "#define STEPS{}\n", step_list(pass, steps));
-
-    let mut known = vec![("stages".to_owned(), size.stages)];
-    known.extend((transform.log_length == size.stages).then(|| ("log_length".to_owned(), size.stages)));
-    known.extend((pass.low_bits == 0).then(|| ("low_bits".to_owned(), 0)));
-    known.extend(shape.padded_columns.map(|count| ("numbered_columns".to_owned(), count)));
+    known.extend((transform.log_length == size.stages).then_some(("pass.log_length", size.stages)));
+    known.extend((pass.low_bits == 0).then_some(("pass.low_bits", 0)));
+    known.extend(shape.padded_columns.map(|count| ("pass.numbered_columns", count)));
+    let mut list: Vec<String> = known.iter().map(|(name, value)| format!("work.{name} = {value};")).collect();
     for (name, side, layout) in [("input", pass.input, layouts.input), ("output", pass.output, layouts.output)] {
-        known.push((format!("{name}.reversed"), side.reversed.into()));
+        let mut known = vec![("reversed", u32::from(side.reversed))];
         if layout == Layout::ColumnMajor {
-            known.push((format!("{name}.index_stride"), 1 << family.log_degree));
-            known.extend((side.low_bits == 0).then(|| (format!("{name}.slot_stride"), 1 << family.log_degree)));
+            known.push(("index_stride", 1 << family.log_degree));
+            known.extend((side.low_bits == 0).then_some(("slot_stride", 1 << family.log_degree)));
         }
+        list.extend(known.iter().map(|(field, value)| format!("work.pass.{name}.{field} = {value};")));
     }
-    let assignments: String = known.iter().map(|(name, value)| format!("    pass.{name} = {value};\n")).collect();
-    text + &format!("INLINE Pass with_constants(Pass pass) {{\n{assignments}    return pass;\n}}\n")
+    list
 }
 
-fn step_list(pass: &Pass, steps: &[Step]) -> String {
-    let mut text = String::new();
+fn step_list(Part { pass, steps, .. }: &Part<'_>, first_step: usize) -> Vec<String> {
+    let mut list: Vec<String> = Vec::new();
     for (index, step) in steps.iter().enumerate() {
-        if index > 0 {
-            let _ = write!(text, " \\\n    EXCHANGE({index}, {})", step.warps() == steps[index - 1].warps());
-        }
-        let Some(number) = step.round else { continue };
-        let round = pass.rounds[number];
-        let row_bits: u64 = round.row.iter().map(|run| ((1 << run.bits) - 1) << run.start).sum();
-        let row_slots = row_bits >> pass.low_bits & ((1 << pass.stages()) - 1);
-        let (radix_bits, twiddles) = (round.radix_bits, round.twiddles as u32);
-        let _ = write!(text, " \\\n    ROUND({index}, {number}, {radix_bits}, {twiddles}, {row_slots:#x})");
+        let step_number = first_step + index;
+        let round = step.round.map(|number| (number, pass.rounds[number]));
+        let fetch = round.filter(|(_, round)| round.table.is_some()).map(|(number, round)| {
+            let row_bits: u64 = round.row.iter().map(|run| ((1 << run.bits) - 1) << run.start).sum();
+            let row_slots = row_bits >> pass.low_bits & ((1 << pass.stages()) - 1);
+            format!("FETCH({step_number}, {number}, {}, {row_slots:#x})", round.radix_bits)
+        });
+        let put = (index > 0).then(|| format!("PUT({})", step_number - 1));
+        let take = (index > 0).then(|| format!("TAKE({step_number}, {})", step.warps() == steps[index - 1].warps()));
+        // The twiddles are on their way while the thread waits at the barrier.
+        list.extend([put, fetch, take].into_iter().flatten());
+        let Some((number, round)) = round else { continue };
+        list.push(format!("ROUND({}, {})", round.radix_bits, round.twiddles as u32));
         if number + 1 == pass.rounds.len() && pass.output_factors.is_some() {
-            let _ = write!(text, " \\\n    SHIFT_OUTPUT({})", round.radix_bits);
+            list.push(format!("SHIFT_OUTPUT({})", round.radix_bits));
         }
     }
-    text
+    list
 }
 
-fn place_functions(steps: &[Step], shape: Shape, cells: &[u32]) -> String {
-    let Shape { size, input, output, .. } = shape;
-    let slot_weights = |reversed: bool| -> Vec<u32> {
-        let weight = |bit: u32| 1 << if reversed { size.stages - 1 - bit } else { bit };
-        (0..size.stages).map(weight).chain((0..size.lane_bits).map(|_| 0)).collect()
-    };
-    let lanes: Vec<u32> = (0..size.bits()).map(|bit| (1 << bit) >> size.stages).collect();
-    let by_step =
-        |weights: &[u32]| -> Vec<(&Step, Vec<u32>)> { steps.iter().map(|step| (step, weights.to_vec())).collect() };
-    let by_side =
-        vec![(&steps[0], slot_weights(input.reversed)), (&steps[steps.len() - 1], slot_weights(output.reversed))];
-    let places = [
-        ("lane", "step", by_step(&lanes)),
-        ("slot", "step", by_step(&slot_weights(false))),
-        ("cell", "step", by_step(cells)),
-        ("distance", "is_output", by_side),
-    ];
+/// The weight that each of a tile's bits has in some place, and the step whose holders it is for.
+type Case<'a> = (&'a Step, Vec<u32>);
+
+fn place_functions(parts: &[Part<'_>]) -> String {
+    let [mut lanes, mut slots, mut cells, mut distances]: [Vec<Case<'_>>; 4] = Default::default();
+    for Part { shape: Shape { size, input, output, .. }, steps, cells: cell_weights, .. } in parts {
+        let slot_weights = |reversed: bool| -> Vec<u32> {
+            let weight = |bit: u32| 1 << if reversed { size.stages - 1 - bit } else { bit };
+            (0..size.stages).map(weight).chain((0..size.lane_bits).map(|_| 0)).collect()
+        };
+        for step in steps {
+            lanes.push((step, (0..size.bits()).map(|bit| (1 << bit) >> size.stages).collect()));
+            slots.push((step, slot_weights(false)));
+            cells.push((step, cell_weights.clone()));
+        }
+        distances.push((&steps[0], slot_weights(input.reversed)));
+        distances.push((&steps[steps.len() - 1], slot_weights(output.reversed)));
+    }
+    let places =
+        [("lane", "step", lanes), ("slot", "step", slots), ("cell", "step", cells), ("distance", "end", distances)];
     let mut text = String::new();
     for (place, selector, cases) in places {
         for holder in ["thread", "register"] {

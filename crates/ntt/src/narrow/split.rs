@@ -1,60 +1,109 @@
-//! Shares the stages out between passes and rounds, by a model of what each pass would cost.
+//! Shares the stages out between passes and rounds.
 
+use super::tile::{Placement, TileSize};
+use super::tuning::{Goal, Tuning};
 use super::{Narrow, Shape};
+use crate::options::Order;
 use crate::tiled::family::Layouts;
 use crate::tiled::recipe::{Pass, Side};
 use crate::transform::Transform;
 
-pub(super) fn cheapest(family: &Narrow, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
-    let total = transform.log_input_length();
+pub(super) fn choose(family: &Narrow, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
+    let (total, tuning) = (transform.log_input_length(), family.tuning(layouts));
     if total == 0 {
         return vec![vec![0]];
     }
+    let passes = match tuning.goal {
+        Goal::Latency { one_pass_stages } => quickest(family, transform, tuning, one_pass_stages),
+        Goal::Throughput { round_cost, stage_cost } => cheapest(family, transform, layouts, |stages| {
+            round_cost * rounds(tuning, stages).len() as f64 + stage_cost * f64::from(stages)
+        }),
+    };
+    passes.iter().map(|&stages| rounds(tuning, stages)).collect()
+}
+
+/// The passes with the smallest tiles. A strided pass gets fewer stages, as its tile also holds runs.
+fn quickest(family: &Narrow, transform: &Transform, tuning: Tuning, one_pass_stages: u32) -> Vec<u32> {
+    let (total, most) = (transform.log_input_length(), family.max_stages(tuning));
+    if total <= one_pass_stages.min(most) {
+        return vec![total];
+    }
+    let has_contiguous_pass = transform.input_order != transform.output_order;
+    let longest = (total + if has_contiguous_pass { family.run_bits(tuning) } else { 0 }).div_ceil(2);
+    let longest = longest.min(most).min(total - 1);
+    let mut passes = evenly(total - longest, most);
+    passes.insert(if transform.input_order == Order::BitReversed { 0 } else { passes.len() }, longest);
+    passes
+}
+
+/// The passes that cost least in all. `arithmetic` is what a pass of so many stages computes.
+fn cheapest(family: &Narrow, transform: &Transform, layouts: Layouts, arithmetic: impl Fn(u32) -> f64) -> Vec<u32> {
+    let (total, most) = (transform.log_input_length(), family.max_stages(family.tuning(layouts)));
+    // The cost of one launch for these passes, which begin after `start` stages.
+    let launch_cost = |start: u32, launch: &[u32]| -> Option<f64> {
+        let layouts = if start == 0 { layouts } else { layouts.after_first_pass() };
+        let first = Pass::without_rounds(transform, transform.log_blowup + start, launch[0]);
+        let arithmetic = launch.iter().map(|&stages| arithmetic(stages)).sum();
+        let Some(&stages) = launch.get(1) else {
+            return Some(cost(family, layouts, &[(&first, family.shape(&first, layouts))], arithmetic));
+        };
+        let second = Pass::without_rounds(transform, transform.log_blowup + start + launch[0], stages);
+        let (shapes, chunks) = family.joint_shapes(transform, [&first, &second], layouts)?;
+        let misses = 1.0 + 0.2 * family.cache_share(shapes[0].size, chunks);
+        Some(misses * cost(family, layouts, &[(&first, shapes[0]), (&second, shapes[1])], arithmetic))
+    };
     // The cheapest way to do the first so many stages.
     let mut best: Vec<(f64, Vec<u32>)> = vec![(0.0, Vec::new())];
     for end in 1..=total {
-        let options = (1..=end.min(family.max_stages())).map(|stages| {
-            let start = end - stages;
-            let pass = Pass::without_rounds(transform, transform.log_blowup + start, stages);
-            let input = if start == 0 { layouts.input } else { layouts.output };
+        let single = (1..=most).map(|stages| vec![stages]);
+        let joint = (1..=most).filter(|_| end == total).flat_map(|a| (1..=most).map(move |b| vec![a, b]));
+        let options = single.chain(joint).filter_map(|launch| {
+            let start = end.checked_sub(launch.iter().sum())?;
             let (earlier_cost, earlier) = &best[start as usize];
-            let cost = earlier_cost + pass_cost(family, &pass, stages, Layouts { input, ..layouts });
-            (cost, [earlier, &[stages][..]].concat())
+            Some((earlier_cost + launch_cost(start, &launch)?, [&earlier[..], &launch].concat()))
         });
         best.extend(options.min_by(|a, b| a.0.total_cmp(&b.0)));
     }
-    best[total as usize].1.iter().map(|&stages| rounds(family, stages)).collect()
+    best.pop().unwrap_or_default().1
 }
 
-/// As few rounds as the registers allow, and as even.
-fn rounds(family: &Narrow, stages: u32) -> Vec<u32> {
-    let count = stages.div_ceil(family.register_bits());
-    (0..count).map(|round| (stages + count - 1 - round) / count).collect()
+fn rounds(tuning: Tuning, stages: u32) -> Vec<u32> {
+    evenly(stages, tuning.register_bits)
 }
 
-/// In units of the time that copying the data takes. The figures are fitted to an H100.
-fn pass_cost(family: &Narrow, pass: &Pass, stages: u32, layouts: Layouts) -> f64 {
-    let Shape { size, input, output, .. } = family.shape(pass, stages, layouts);
-    let (input_run, output_run) = (family.run_bytes(size, input), family.run_bytes(size, output));
-    let side_cost = |side: Side, run_bytes: usize| {
-        let spans_many_pages = family.word_bytes() << (side.low_bits + stages) > 32 << 20;
-        match run_bytes {
+/// As few parts of at most `most` as make `total`, and as even.
+fn evenly(total: u32, most: u32) -> Vec<u32> {
+    let count = total.div_ceil(most);
+    (0..count).map(|part| (total + count - 1 - part) / count).collect()
+}
+
+/// The cost of one launch for these passes, in units of the time that copying the
+/// data takes. The figures are fitted to an H100.
+fn cost(family: &Narrow, layouts: Layouts, passes: &[(&Pass, Shape)], arithmetic: f64) -> f64 {
+    let ((first, first_shape), (last, last_shape)) = (passes[0], passes[passes.len() - 1]);
+    let side_cost = |pass: &Pass, side: Side, size: TileSize, placement: Placement| {
+        let spans_many_pages = family.word_bytes() << (side.low_bits + pass.stages()) > 32 << 20;
+        match family.run_bytes(size, placement) {
             512.. => 0.49,
             256 => 0.5,
             128 if !spans_many_pages => 0.54,
             64 if spans_many_pages => 0.6,
             64 | 128 => 0.57,
-            _ => 21.0 / run_bytes as f64,
+            short => 21.0 / short as f64,
         }
     };
-    let memory = side_cost(pass.input, input_run) + side_cost(pass.output, output_run);
-    let tuning = family.tuning();
-    let arithmetic = tuning.round_cost * rounds(family, stages).len() as f64 + tuning.stage_cost * f64::from(stages);
+    let reading = |pass: &Pass, shape: Shape| side_cost(pass, pass.input, shape.size, shape.input);
+    let writing = |pass: &Pass, shape: Shape| side_cost(pass, pass.output, shape.size, shape.output);
+    let mut memory = reading(first, first_shape) + writing(last, last_shape);
+    if passes.len() > 1 {
+        // Between joint passes the data stays in the cache, which is not free, and slow with short runs.
+        memory = memory.max(writing(first, first_shape) + reading(last, last_shape)) + 0.25;
+    }
     // Fewer, larger groups are worse at covering each other's waits.
-    let crowding = match size.bits().saturating_sub(tuning.tile_bits) {
+    let crowding = match first_shape.size.bits().saturating_sub(family.tuning(layouts).tile_bits) {
         0 => 1.0,
         1 => 1.05,
-        _ if size.lane_bits == 0 => 1.25,
+        _ if first_shape.size.lane_bits == 0 => 1.25,
         _ => 1.55,
     };
     (memory.max(arithmetic) + 0.15 * memory.min(arithmetic)) * crowding

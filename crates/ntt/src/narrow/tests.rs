@@ -14,6 +14,7 @@ fn on_a_large_gpu(field: &FieldSpec) -> Narrow {
     let mut capabilities = Capabilities::default();
     (capabilities.is_gpu, capabilities.inline_ptx, capabilities.prefetch_hints) = (true, true, true);
     (capabilities.max_group_size, capabilities.local_bytes) = (1024, 227 << 10);
+    (capabilities.compute_units, capabilities.cache_bytes) = (132, 50 << 20);
     Narrow::new(field, &capabilities).unwrap()
 }
 
@@ -37,8 +38,12 @@ fn plans() {
         let mut add = |what: &str, transform: Transform, layouts: Layouts| {
             text += &format!("{field} 2^{} {what}: {}\n", transform.log_length, recipe(&transform, layouts));
         };
-        for log_length in [0, 4, 12, 14, 15, 16, 20, 22, 23, 24, 26, 27] {
+        for log_length in [0, 4, 12, 13, 14, 15, 16, 20, 21, 22, 23, 24, 25, 26, 27] {
             add("NR", forward(&field, log_length), COLUMNS);
+        }
+        for log_length in [12, 15, 18, 20] {
+            let size_class = on_a_large_gpu(&field).size_class(1 << log_length);
+            add("one column", forward(&field, log_length), Layouts { size_class, ..COLUMNS });
         }
         add("NN", Transform { output_order: Natural, ..forward(&field, 20) }, COLUMNS);
         add("NN", Transform { output_order: Natural, ..forward(&field, 24) }, COLUMNS);
@@ -84,7 +89,7 @@ fn every_value_has_a_cell_of_its_own_and_common_passes_have_no_bank_conflicts() 
     }) {
         let family = on_a_large_gpu(field);
         for pass in recipe(&forward(field, log_length), layouts).passes {
-            let Shape { size, input, output, .. } = family.shape(&pass, pass.stages(), layouts);
+            let Shape { size, input, output, .. } = family.shape(&pass, layouts);
             let mut steps = tile::steps(&pass, size, input, output);
             let weights = tile::cell_weights(&mut steps, size, field.width(), family.local_bytes);
             let cells = |bits: &[u32]| {

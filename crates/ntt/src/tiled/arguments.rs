@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use papilio_hal::{Layout, RawBatch};
 
 use super::recipe::{Pass, Round, Side};
+use crate::transform::Transform;
 
 pub(crate) const MAX_ROUNDS: usize = 8;
 
@@ -49,25 +50,26 @@ pub(super) struct PassArguments {
     is_last: u32,
     round_count: u32,
     pub lane_bits: u32,
-    pub larger_fourth_root: u32,
+    larger_fourth_root: u32,
     all_ones: u32,
     rounds: [RoundArguments; MAX_ROUNDS],
 }
 
 impl PassArguments {
     /// Everything that does not depend on the batches. `offsets` says where each table starts.
-    pub fn new(pass: &Pass, log_length: u32, log_degree: u32, lane_bits: u32, offsets: &[u64]) -> Self {
+    pub fn new(transform: &Transform, pass: &Pass, lane_bits: u32, offsets: &[u64]) -> Self {
         let mut arguments = PassArguments {
             output_factors: pass.output_factors.map_or(0, |table| offsets[table]),
             has_output_factors: pass.output_factors.is_some().into(),
-            log_length,
-            log_degree,
+            log_length: transform.log_length,
+            log_degree: transform.field.degree().ilog2(),
             low_bits: pass.low_bits,
             stages: pass.stages(),
             mirrored: pass.mirrored.into(),
             is_last: pass.is_last.into(),
             round_count: pass.rounds.len() as u32,
             lane_bits,
+            larger_fourth_root: transform.has_larger_fourth_root().into(),
             all_ones: u32::MAX,
             ..Zeroable::zeroed()
         };

@@ -2,6 +2,7 @@
 
 use papilio_hal::{Buffer, KernelSource, Layout, Result, Stream};
 
+use super::joint::Chunks;
 use super::recipe::Pass;
 use super::table::Table;
 use crate::transform::Transform;
@@ -19,6 +20,12 @@ pub(crate) trait Family: Send + Sync {
     /// The kernel of one pass. Its arguments are the input, the output, the tables and a `Pass`.
     /// The first two may be the same memory.
     fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel;
+
+    /// One kernel for the last two passes, if that is faster. `layouts` are the first one's. Its
+    /// arguments are those of a pass, then the second `Pass`, the counters and a `Joint`.
+    fn joint_kernel(&self, _transform: &Transform, _passes: [&Pass; 2], _layouts: Layouts) -> Option<JointKernel> {
+        None
+    }
 
     /// Sorts a batch of `values` base-field values in all. Each class has its own passes and kernels,
     /// and 0 is for batches that keep the whole device busy.
@@ -48,6 +55,13 @@ pub(crate) struct Layouts {
     pub size_class: u32,
 }
 
+impl Layouts {
+    /// Later passes work in place on the output.
+    pub fn after_first_pass(self) -> Layouts {
+        Layouts { input: self.output, ..self }
+    }
+}
+
 pub(crate) struct Tables {
     /// Never empty.
     pub buffer: Buffer<u32>,
@@ -61,4 +75,13 @@ pub(crate) struct PassKernel {
     pub lane_bits: u32,
     /// The columns that the kernel numbers instances by, if that may be more than there are.
     pub padded_columns: Option<u32>,
+}
+
+pub(crate) struct JointKernel {
+    pub source: KernelSource,
+    /// log2 of the values in a tile of either pass.
+    pub tile_bits: u32,
+    pub chunks: Chunks,
+    /// The tiles that the first pass should be ahead by, so that the second seldom waits.
+    pub margin: u64,
 }

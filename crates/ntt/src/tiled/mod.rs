@@ -2,18 +2,21 @@
 
 pub(crate) mod arguments;
 pub(crate) mod family;
+pub(crate) mod joint;
+mod launch;
 pub(crate) mod recipe;
 mod reversal;
 pub(crate) mod table;
 
 use std::sync::Arc;
 
-use papilio_hal::{Arg, Device, Kernel, Layout, RawBatch, Result, Stream};
+use papilio_hal::{Device, Layout, RawBatch, Result, Stream};
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
-use self::arguments::{PassArguments, effective_layout};
+use self::arguments::effective_layout;
 use self::family::{Family, Layouts, Tables};
+use self::joint::Counters;
+use self::launch::Launches;
 use self::recipe::Recipe;
 use self::reversal::Reversal;
 use crate::options::Order;
@@ -21,6 +24,7 @@ use crate::transform::{Engine, Transform};
 
 /// The text that every family's kernel starts from.
 pub(crate) const PASS_SOURCE: &str = include_str!("../../kernels/pass.h");
+pub(crate) const JOINT_SOURCE: &str = include_str!("../../kernels/joint.h");
 
 const FEW_COLUMNS: usize = 8;
 /// A plan's tables take at most this, or an eighth of a column if that is more.
@@ -32,6 +36,7 @@ pub(crate) struct Tiled {
     family: Box<dyn Family>,
     /// One for each kind of run so far, but for the oldest if their tables grow too large.
     schedules: Mutex<Vec<Arc<Schedule>>>,
+    counters: Counters,
 }
 
 /// What selects the kernels of a run.
@@ -46,13 +51,14 @@ struct Schedule {
     variant: Variant,
     recipe: Recipe,
     tables: Arc<Tables>,
-    launches: Vec<(Kernel, PassArguments)>,
+    launches: Launches,
     reversal: Option<Reversal>,
 }
 
 impl Tiled {
     pub fn new(device: &Device, transform: &Transform, family: Box<dyn Family>) -> Tiled {
-        Tiled { device: device.clone(), transform: transform.clone(), family, schedules: Mutex::default() }
+        let (schedules, counters) = Default::default();
+        Tiled { device: device.clone(), transform: transform.clone(), family, schedules, counters }
     }
 
     fn size_class(&self, columns: usize) -> u32 {
@@ -91,18 +97,7 @@ impl Tiled {
             recipe.number_rows_by_position();
         }
         let tables = self.tables(&recipe)?;
-        let log_degree = transform.field.degree().ilog2();
-        let launches = (recipe.passes.par_iter().enumerate())
-            .map(|(number, pass)| {
-                let input = if number == 0 { variant.layouts.input } else { variant.layouts.output };
-                let kernel = self.family.kernel(&transform, pass, Layouts { input, ..variant.layouts });
-                let mut arguments =
-                    PassArguments::new(pass, recipe.log_length, log_degree, kernel.lane_bits, &tables.offsets);
-                arguments.larger_fourth_root = transform.has_larger_fourth_root().into();
-                arguments.numbered_columns = kernel.padded_columns.unwrap_or(0).into();
-                Ok((self.device.compile(&kernel.source)?, arguments))
-            })
-            .collect::<Result<_>>()?;
+        let launches = Launches::new(&self.device, &*self.family, &transform, &recipe, &tables, variant.layouts)?;
         let reversal = reverses.then(|| Reversal::new(&self.device, &transform, variant.layouts.output));
         Ok(Schedule { variant, recipe, tables, launches, reversal: reversal.transpose()? })
     }
@@ -134,18 +129,9 @@ impl Engine for Tiled {
             Some(reversal) if self.transform.input_order == order => reversal.run(stream, &output),
             _ => Ok(()),
         };
+        let joint = schedule.launches.joint_for(stream, &output, &self.counters)?;
         reverse_if(Order::BitReversed)?;
-        let mut source = input;
-        for (pass, (kernel, arguments)) in schedule.recipe.passes.iter().zip(&schedule.launches) {
-            let mut arguments = arguments.for_batches(pass, &source, &output);
-            arguments.lane_bits = self.family.lane_bits(pass, arguments.lane_bits, arguments.instances);
-            let tables = schedule.tables.buffer.view().raw();
-            let list = [Arg::read(source.view()), Arg::write(output.view()), Arg::read(tables), Arg::value(&arguments)];
-            // SAFETY: the list is the one that `Family::kernel` promises. The kernel touches the
-            // elements of the two batches, which lie inside their views, and the tables of its recipe.
-            unsafe { stream.launch(kernel, arguments.groups(), &list)? };
-            source = output;
-        }
+        schedule.launches.queue(stream, &*self.family, &schedule.tables, [input, output], joint)?;
         reverse_if(Order::Natural)
     }
 
@@ -155,8 +141,9 @@ impl Engine for Tiled {
 
     fn describe(&self) -> String {
         self.schedules.lock().last().map_or_else(String::new, |schedule| {
+            let joint = if schedule.launches.has_joint() { "; the last two in one launch" } else { "" };
             let reversal = if schedule.reversal.is_some() { "; a bit reversal in place" } else { "" };
-            format!("{}{reversal}", schedule.recipe)
+            format!("{}{joint}{reversal}", schedule.recipe)
         })
     }
 }

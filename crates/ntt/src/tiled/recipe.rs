@@ -44,6 +44,7 @@ pub(crate) struct Pass {
     pub mirrored: bool,
     /// The address bits below those that this pass transforms.
     pub low_bits: u32,
+    stages: u32,
     /// From the highest digit of the position to the lowest.
     pub rounds: Vec<Round>,
     pub input: Side,
@@ -179,6 +180,7 @@ impl Pass {
         Pass {
             mirrored,
             low_bits: if mirrored { done } else { length - done - stages },
+            stages,
             rounds: Vec::new(),
             input: if is_first { side(!natural_input, blowup) } else { output },
             output,
@@ -188,7 +190,7 @@ impl Pass {
     }
 
     pub fn stages(&self) -> u32 {
-        self.rounds.iter().map(|round| round.radix_bits).sum()
+        self.stages
     }
 }
 

@@ -1,0 +1,86 @@
+//! The sizes that suit each kind of prime and each amount of work. They were measured on an H100.
+
+use super::Prime;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tuning {
+    /// log2 of the values that a thread holds, and so of the largest radix.
+    pub register_bits: u32,
+    /// log2 of the best size for a tile, and of the most that it may take to save a pass.
+    pub tile_bits: u32,
+    pub max_tile_bits: u32,
+    /// A strided pass should move runs of at least this many adjacent bytes.
+    pub run_bytes: usize,
+    /// The threads that should share a compute unit's registers.
+    pub resident_threads: usize,
+    pub joins_passes: bool,
+    pub goal: Goal,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    /// The device is full. A round's products and exchange, and a stage's butterflies, cost these parts of a copy.
+    Throughput { round_cost: f64, stage_cost: f64 },
+    /// The time is that of one group, so tiles are small and many. Past so many stages two passes are quicker.
+    Latency { one_pass_stages: u32 },
+}
+
+const GOLDILOCKS: Tuning = Tuning {
+    register_bits: 4,
+    tile_bits: 12,
+    max_tile_bits: 14,
+    run_bytes: 64,
+    resident_threads: 768,
+    joins_passes: true,
+    goal: Goal::Throughput { round_cost: 0.15, stage_cost: 0.052 },
+};
+const SMALL_PRIME: Tuning = Tuning {
+    register_bits: 5,
+    tile_bits: 13,
+    max_tile_bits: 15,
+    run_bytes: 64,
+    resident_threads: 1024,
+    joins_passes: true,
+    goal: Goal::Throughput { round_cost: 0.12, stage_cost: 0.05 },
+};
+const LITTLE_WORK: Tuning = Tuning {
+    register_bits: 3,
+    tile_bits: 9,
+    max_tile_bits: 12,
+    run_bytes: 32,
+    resident_threads: 512,
+    joins_passes: true,
+    goal: Goal::Latency { one_pass_stages: 12 },
+};
+const LEAST_WORK: Tuning =
+    Tuning { register_bits: 2, tile_bits: 8, goal: Goal::Latency { one_pass_stages: 11 }, ..LITTLE_WORK };
+
+const CACHED: u32 = 1;
+const LITTLE: u32 = 2;
+const LEAST: u32 = 3;
+
+/// The class of a batch that gives each compute unit so many bytes.
+pub(super) fn size_class(prime: Prime, unit_bytes: u64, fits_cache: bool) -> u32 {
+    match (prime, unit_bytes) {
+        (Prime::Goldilocks, ..0x800) => LEAST,
+        (_, ..0x4000) => LITTLE,
+        _ if fits_cache => CACHED,
+        _ => 0,
+    }
+}
+
+impl Tuning {
+    pub fn of(prime: Prime, size_class: u32) -> Tuning {
+        let full = match prime {
+            Prime::Goldilocks => GOLDILOCKS,
+            Prime::Small(_) => SMALL_PRIME,
+        };
+        match size_class {
+            LEAST => LEAST_WORK,
+            LITTLE => LITTLE_WORK,
+            // The groups of a joint launch would wait for each other, and save no trip to memory.
+            CACHED => Tuning { joins_passes: false, ..full },
+            _ => full,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A recipe's compiled kernels, and queueing them.
+
+use std::sync::Arc;
+
+use papilio_hal::{Arg, Buffer, Device, Kernel, RawBatch, Result, Stream};
+use rayon::prelude::*;
+
+use super::arguments::PassArguments;
+use super::family::{Family, JointKernel, Layouts, Tables};
+use super::joint::{Counters, JointArguments};
+use super::recipe::{Pass, Recipe};
+use crate::transform::Transform;
+
+pub(super) struct Launches {
+    /// The passes that have a launch each.
+    single: Vec<(Kernel, Planned)>,
+    joint: Option<Joint>,
+}
+
+/// A pass, and those of its arguments that do not depend on the batches.
+struct Planned {
+    pass: Pass,
+    arguments: PassArguments,
+}
+
+struct Joint {
+    kernel: Kernel,
+    passes: [Planned; 2],
+    shape: JointKernel,
+}
+
+/// What the joint launch of one run needs besides its passes.
+pub(super) struct JointRun {
+    arguments: JointArguments,
+    counters: Arc<Buffer<u32>>,
+}
+
+impl Planned {
+    fn arguments(&self, input: &RawBatch<'_>, output: &RawBatch<'_>) -> PassArguments {
+        self.arguments.for_batches(&self.pass, input, output)
+    }
+}
+
+impl Launches {
+    pub fn new(
+        device: &Device,
+        family: &dyn Family,
+        transform: &Transform,
+        recipe: &Recipe,
+        tables: &Tables,
+        layouts: Layouts,
+    ) -> Result<Launches> {
+        let layouts_of = |number: usize| if number == 0 { layouts } else { layouts.after_first_pass() };
+        let planned = |pass: &Pass, lane_bits: u32| Planned {
+            pass: pass.clone(),
+            arguments: PassArguments::new(transform, pass, lane_bits, &tables.offsets),
+        };
+        let joint = recipe.passes.split_last_chunk::<2>().and_then(|(earlier, passes)| {
+            Some((family.joint_kernel(transform, passes.each_ref(), layouts_of(earlier.len()))?, passes))
+        });
+        let single_count = recipe.passes.len() - if joint.is_some() { 2 } else { 0 };
+        let compile_single = |(number, pass): (usize, &Pass)| {
+            let kernel = family.kernel(transform, pass, layouts_of(number));
+            let mut planned = planned(pass, kernel.lane_bits);
+            planned.arguments.numbered_columns = kernel.padded_columns.unwrap_or(0).into();
+            Ok((device.compile(&kernel.source)?, planned))
+        };
+        let compile_joint = |(shape, passes): (JointKernel, &[Pass; 2])| -> Result<Joint> {
+            let passes = passes.each_ref().map(|pass| planned(pass, shape.tile_bits - pass.stages()));
+            Ok(Joint { kernel: device.compile(&shape.source)?, passes, shape })
+        };
+        let (single, joint) = rayon::join(
+            || recipe.passes[..single_count].par_iter().enumerate().map(compile_single).collect::<Result<_>>(),
+            || joint.map(compile_joint).transpose(),
+        );
+        Ok(Launches { single: single?, joint: joint? })
+    }
+
+    pub fn has_joint(&self) -> bool {
+        self.joint.is_some()
+    }
+
+    /// Apart from [`queue`](Self::queue), because it can fail and must do so before any data changes.
+    pub fn joint_for(&self, stream: &Stream, output: &RawBatch<'_>, counters: &Counters) -> Result<Option<JointRun>> {
+        let Some(Joint { passes: [first, _], shape, .. }) = &self.joint else { return Ok(None) };
+        let arguments = shape.chunks.arguments(first.arguments(output, output).groups(), shape.margin)?;
+        Ok(Some(JointRun { counters: counters.for_stream(stream, arguments.chunk_count())?, arguments }))
+    }
+
+    pub fn queue(
+        &self,
+        stream: &Stream,
+        family: &dyn Family,
+        tables: &Tables,
+        [mut input, output]: [RawBatch<'_>; 2],
+        joint_run: Option<JointRun>,
+    ) -> Result<()> {
+        let (write, tables) = (Arg::write(output.view()), Arg::read(tables.buffer.view().raw()));
+        for (kernel, planned) in &self.single {
+            let mut arguments = planned.arguments(&input, &output);
+            arguments.lane_bits = family.lane_bits(&planned.pass, arguments.lane_bits, arguments.instances);
+            let list = [Arg::read(input.view()), write, tables, Arg::value(&arguments)];
+            // SAFETY: the list is the one that `Family::kernel` promises. The kernel touches the
+            // elements of the two batches, which lie inside their views, and the tables of its recipe.
+            unsafe { stream.launch(kernel, arguments.groups(), &list)? };
+            input = output;
+        }
+        let Some((Joint { kernel, passes: [first, second], .. }, run)) = self.joint.as_ref().zip(joint_run) else {
+            return Ok(());
+        };
+        let (first, second) = (first.arguments(&input, &output), second.arguments(&output, &output));
+        let (counters, joint) = (Arg::write(run.counters.view().raw()), Arg::value(&run.arguments));
+        let list = [Arg::read(input.view()), write, tables, Arg::value(&first), Arg::value(&second), counters, joint];
+        // SAFETY: as above, for `Family::joint_kernel`. There is a counter for each chunk, and each is 0.
+        unsafe { stream.launch(kernel, run.arguments.groups(), &list) }
+    }
+}
