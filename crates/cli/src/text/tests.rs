@@ -189,7 +189,7 @@ fn damaged_lists_are_refused_in_one_line_or_read_for_what_they_say() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
+#[ignore = "takes two minutes"]
 fn long_fuzzing() {
     fuzz(3, 2_000_000);
 }
