@@ -140,6 +140,11 @@ fn capabilities(device: ClDevice, is_nvidia: bool) -> opencl3::Result<Capabiliti
         capabilities.memory_bytes = capabilities.memory_bytes.min(host_memory::total_bytes());
     }
     capabilities.max_buffer_bytes = size(device.max_mem_alloc_size()?).min(capabilities.memory_bytes);
+    if generation >= 8 {
+        // NVIDIA's driver gives the first-level caches, and has no query for the last. This is about its size.
+        let is_small = generation == 8 && matches!(device.compute_capability_minor_nv()?, 6 | 7);
+        capabilities.cache_bytes = capabilities.compute_units * if is_small { 64 << 10 } else { 384 << 10 };
+    }
     capabilities.inline_ptx = generation >= 5;
     capabilities.shuffles = generation >= 5;
     capabilities.matrix_units = generation >= 8;

@@ -18,7 +18,9 @@ typedef struct {
     u32 number, first_step, last_step;
     // The lane bits that are address bits below the slot's.
     u32 low_lane_bits;
-    u32 last_group_is_partial, lanes_are_columns, has_padding_columns, prefetches_lines;
+    u32 last_group_is_partial, lanes_are_columns, has_padding_columns;
+    // Hints to the cache: that the rest of each input line will be wanted, and what will not be used again.
+    u32 prefetches_lines, streams_input, streams_output;
 } Work;
 
 #define FOR_REGISTERS(i) UNROLL for (u32 i = 0; i < ELEMENTS; i++)
@@ -96,12 +98,15 @@ INLINE void locate(GLOBAL word** places, GLOBAL word* data, Work work, bool is_o
 
 #define LOAD_PTX(options) \
     asm volatile("ld.global" options "." WORD_PTX_TYPE " %0, [%1];" : "=" WORD_PTX_CONSTRAINT(x) : "l"(place))
+#define STORE_PTX(options) \
+    asm volatile("st.global" options "." WORD_PTX_TYPE " [%0], %1;" : : "l"(place), WORD_PTX_CONSTRAINT(x))
 
-// Where a group's runs are shorter than a cache line, its neighbour is about to want the rest.
-INLINE word load_word(GLOBAL const word* place, u32 prefetches_lines) {
+INLINE word load_word(GLOBAL const word* place, Work work) {
 #if HAS_PTX
     word x;
-    if (prefetches_lines) LOAD_PTX(".L2::128B");
+    if (work.streams_input && work.prefetches_lines) LOAD_PTX(".cs.L2::128B");
+    else if (work.streams_input) LOAD_PTX(".cs");
+    else if (work.prefetches_lines) LOAD_PTX(".L2::128B");
     else LOAD_PTX("");
     return x;
 #else
@@ -109,9 +114,10 @@ INLINE word load_word(GLOBAL const word* place, u32 prefetches_lines) {
 #endif
 }
 
-INLINE void store_word(GLOBAL word* place, word x) {
+INLINE void store_word(GLOBAL word* place, word x, Work work) {
 #if HAS_PTX
-    asm volatile("st.global." WORD_PTX_TYPE " [%0], %1;" : : "l"(place), WORD_PTX_CONSTRAINT(x));
+    if (work.streams_output) STORE_PTX(".cs");
+    else STORE_PTX("");
 #else
     *place = x;
 #endif
@@ -120,14 +126,14 @@ INLINE void store_word(GLOBAL word* place, word x) {
 INLINE void load(word* x, GLOBAL const word* input, Work work) {
     GLOBAL word* places[ELEMENTS];
     locate(places, (GLOBAL word*)input, work, false);
-    FOR_REGISTERS(i) x[i] = is_present(work, work.first_step, i) ? load_word(places[i], work.prefetches_lines) : 0;
+    FOR_REGISTERS(i) x[i] = is_present(work, work.first_step, i) ? load_word(places[i], work) : 0;
 }
 
 INLINE void store(const word* x, GLOBAL word* output, Work work) {
     GLOBAL word* places[ELEMENTS];
     locate(places, output, work, true);
     FOR_REGISTERS(i) {
-        if (is_present(work, work.last_step, i)) store_word(places[i], work.pass.is_last ? reduced(x[i]) : x[i]);
+        if (is_present(work, work.last_step, i)) store_word(places[i], work.pass.is_last ? reduced(x[i]) : x[i], work);
     }
 }
 

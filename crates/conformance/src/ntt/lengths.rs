@@ -54,20 +54,20 @@ fn add(suite: &mut Suite, field: &Field<u8>, log_n: u32, mixes: &[usize]) {
     };
     let with_mix = |&number: &usize| {
         let case = CHOSEN[number].applied_to(Case::new(field, log_n, count));
-        match case.operation {
-            // It is the output that has the length under test.
-            Operation::Extend(_, log_blowup) if log_n > LONGEST_NAIVE => {
-                let operation = Operation::Extend(Basis::Coefficients, log_blowup);
-                Case { log_n: log_n - log_blowup, operation, ..case }
-            }
-            _ => case,
-        }
+        if log_n > LONGEST_NAIVE { with_output_length(case) } else { case }
     };
     let cases: Vec<Case> = mixes.iter().map(with_mix).collect();
     let bytes = cases.iter().map(Case::bytes).max().unwrap_or(0);
     suite.add_large(format!("ntt/lengths/{}/2^{log_n}", field.name()), bytes, move |context| {
         cases.iter().try_for_each(|case| check(context, case))
     });
+}
+
+/// Makes an extension one of coefficients, whose output has the length that its input had.
+pub(super) fn with_output_length(case: Case) -> Case {
+    let Operation::Extend(_, log_blowup) = case.operation else { return case };
+    let operation = Operation::Extend(Basis::Coefficients, log_blowup);
+    Case { log_n: case.log_n.saturating_sub(log_blowup), operation, ..case }
 }
 
 fn check(context: &mut Context, case: &Case) -> Outcome {

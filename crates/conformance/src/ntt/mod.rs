@@ -3,6 +3,7 @@
 //! A device that compiles source builds kernels for each field, root, pass shape, order and layout,
 //! at about a second each. Below full depth it therefore gets a chosen few of the cases.
 
+mod batches;
 mod case;
 mod errors;
 mod faults;
@@ -23,6 +24,7 @@ use crate::{Depth, Suite};
 pub(crate) fn add_checks(suite: &mut Suite) {
     options::add_checks(suite);
     lengths::add_checks(suite);
+    batches::add_checks(suite);
     fields::add_checks(suite);
     faults::add_checks(suite);
     errors::add_checks(suite);

@@ -2,7 +2,7 @@
 
 use papilio::bitslice::{BitLayout, BitSlicer};
 use papilio::{Basis, Device, Field, Format, Layout, Order, Result, VecOps, fields};
-use papilio_conformance::ntt::{Case, Operation, Shift};
+use papilio_conformance::ntt::{Case, Operation, Placement, Prepared, Shift};
 
 pub struct Workload {
     pub name: String,
@@ -25,8 +25,8 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
     for name in names {
         let (field, is_tuned) = (fields::by_name(name)?, name != LARGE_PRIME);
         let label = if is_tuned { name } else { "377-bit" };
-        for (shape, case) in transforms(&field).into_iter().take(if all { usize::MAX } else { 1 }) {
-            let run = Box::new(move |device: &Device| case.plan(device).map(drop));
+        for (shape, case) in transforms(&field).into_iter().take(if all { usize::MAX } else { 2 }) {
+            let run = Box::new(move |device: &Device| transform(&case, device));
             workloads.push(Workload { name: format!("ntt/{label}/{shape}"), is_tuned, run });
         }
         if all || name == "bn254" {
@@ -41,18 +41,25 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
     Ok(workloads)
 }
 
-fn transforms(field: &Field<u8>) -> [(&'static str, Case); 6] {
-    let case = Case::new(field, 20, 1);
+fn transforms(field: &Field<u8>) -> [(&'static str, Case); 7] {
+    // More than any cache holds.
+    let case = Case::new(field, 20, (64 / field.element_bytes()).max(1));
     let shifted = Case { shift: Shift::By(field.generator().biguint().clone()), ..case.clone() };
     let reversed = Case { input_order: Order::BitReversed, output_order: Order::Natural, ..shifted.clone() };
     [
         ("2^20/NR", case.clone()),
-        ("2^24/NR", Case { log_n: 24, ..case.clone() }),
-        ("2^20/NN", Case { output_order: Order::Natural, ..case.clone() }),
+        ("2^14x1/NR", Case::new(field, 14, 1)),
+        ("2^24x1/NR", Case::new(field, 24, 1)),
+        ("2^20/NN", Case { output_order: Order::Natural, placement: Placement::Into, ..case.clone() }),
         ("2^20/NR/row-major", Case { layout: Layout::RowMajor, ..case }),
         ("2^20/RN/inverse", reversed.computing(Operation::Inverse)),
         ("2^20/blowup-8", shifted.computing(Operation::Extend(Basis::Coefficients, 3))),
     ]
+}
+
+fn transform(case: &Case, device: &Device) -> Result<()> {
+    let stream = device.stream()?;
+    Prepared::new(&stream, case)?.run(&stream)
 }
 
 fn vector_operations(field: &Field<u8>, device: &Device) -> Result<()> {

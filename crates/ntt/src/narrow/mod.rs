@@ -26,7 +26,7 @@ use crate::transform::Transform;
 
 const MAX_RESIDENT_GROUPS: usize = 4;
 /// A larger chunk, with the tiles in flight around it, leaves the cache before it is read again.
-const MOST_CACHE_SHARE: f64 = 0.25;
+const MOST_CACHE_SHARE: f64 = 1.0 / 3.0;
 
 pub(crate) struct Narrow {
     prime: Prime,
@@ -149,12 +149,18 @@ impl Narrow {
         passes: [&Pass; 2],
         layouts: Layouts,
     ) -> Option<([Shape; 2], Chunks)> {
-        if !self.has_recent_ptx || layouts.output == Layout::RowMajor || !self.tuning(layouts).joins_passes {
+        let tuning = self.tuning(layouts);
+        if !self.has_recent_ptx || layouts.output == Layout::RowMajor || !tuning.joins_passes {
             return None;
         }
         let mut shapes = [self.shape(passes[0], layouts), self.shape(passes[1], layouts.after_first_pass())];
         let tile_bits = shapes[0].size.bits().max(shapes[1].size.bits());
-        shapes.iter_mut().for_each(|shape| shape.size.lane_bits = tile_bits - shape.size.stages);
+        // With two passes' code, an outsize tile does better with more values a thread than with more threads.
+        let register_bits =
+            if tile_bits > tuning.tile_bits { tuning.outsize_register_bits } else { tuning.register_bits };
+        for Shape { size, .. } in &mut shapes {
+            (size.lane_bits, size.register_bits) = (tile_bits - size.stages, register_bits);
+        }
         let chunks = Chunks::new(passes, transform.log_length, self.log_degree, tile_bits)?;
         (self.cache_share(shapes[0].size, chunks) <= MOST_CACHE_SHARE).then_some((shapes, chunks))
     }
@@ -170,7 +176,10 @@ impl Narrow {
     }
 
     fn resident_groups(&self, size: TileSize, layouts: Layouts) -> usize {
-        self.tuning(layouts).resident_threads.div_ceil(size.threads()).min(MAX_RESIDENT_GROUPS)
+        let tuning = self.tuning(layouts);
+        // Twice the values take twice the registers.
+        let threads = tuning.resident_threads >> (size.register_bits - tuning.register_bits);
+        threads.div_ceil(size.threads()).min(MAX_RESIDENT_GROUPS)
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use papilio_hal::{KernelSource, Layout};
 
 use super::tile::{self, Step};
+use super::tuning::Goal;
 use super::{Narrow, Shape};
 use crate::tiled::family::Layouts;
 use crate::tiled::recipe::Pass;
@@ -13,6 +14,7 @@ use crate::transform::Transform;
 
 const SOURCE: &str = include_str!("../../kernels/narrow.h");
 const LINE_BYTES: usize = 128;
+const MOST_BYTES_FETCHED_EARLY: usize = 128;
 
 /// One of a kernel's passes, with every value's place at every step.
 pub(super) struct Part<'a> {
@@ -47,8 +49,9 @@ pub(super) fn kernel(family: &Narrow, transform: &Transform, parts: &[Part<'_>])
     let mut constants: String = defines.iter().map(|(name, value)| format!("#define {name} {value}u\n")).collect();
     let mut first_step = 0;
     for (number, part) in parts.iter().enumerate() {
-        constants += &list_macro("WORK", number, &known_work(family, transform, part, number, first_step));
-        constants += &list_macro("STEPS", number, &step_list(part, first_step));
+        constants +=
+            &list_macro("WORK", number, &known_work(family, transform, part, number, first_step, parts.len() > 1));
+        constants += &list_macro("STEPS", number, &step_list(family, part, first_step));
         first_step += part.steps.len();
     }
     let (name, joint_source) = if parts.len() == 1 { ("narrow_pass", "") } else { ("narrow_passes", JOINT_SOURCE) };
@@ -86,9 +89,12 @@ fn known_work(
     part: &Part<'_>,
     number: usize,
     first_step: usize,
+    is_joint: bool,
 ) -> Vec<String> {
     let Part { pass, layouts, shape, .. } = *part;
     let size = shape.size;
+    // A joint launch counts on the cache for what lies between its passes, and for nothing else.
+    let streams = is_joint && matches!(family.tuning(layouts).goal, Goal::Throughput { .. });
     let instance_bits = transform.log_length - size.stages + family.log_degree;
     let mut known = vec![
         ("number", number as u32),
@@ -99,6 +105,8 @@ fn known_work(
         ("lanes_are_columns", (transform.log_length == size.stages).into()),
         ("has_padding_columns", (shape.padded_columns > layouts.few_columns).into()),
         ("prefetches_lines", (family.has_recent_ptx && family.run_bytes(size, shape.input) < LINE_BYTES).into()),
+        ("streams_input", (streams && number == 0).into()),
+        ("streams_output", (streams && number == 1).into()),
         ("pass.stages", size.stages),
         ("pass.lane_bits", size.lane_bits),
         ("pass.is_last", pass.is_last.into()),
@@ -118,7 +126,9 @@ fn known_work(
     list
 }
 
-fn step_list(Part { pass, steps, .. }: &Part<'_>, first_step: usize) -> Vec<String> {
+fn step_list(family: &Narrow, Part { pass, steps, shape, .. }: &Part<'_>, first_step: usize) -> Vec<String> {
+    // With registers to spare, the twiddles are on their way while the thread waits at the barrier.
+    let fetches_early = family.word_bytes() << shape.size.register_bits <= MOST_BYTES_FETCHED_EARLY;
     let mut list: Vec<String> = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let step_number = first_step + index;
@@ -130,8 +140,7 @@ fn step_list(Part { pass, steps, .. }: &Part<'_>, first_step: usize) -> Vec<Stri
         });
         let put = (index > 0).then(|| format!("PUT({})", step_number - 1));
         let take = (index > 0).then(|| format!("TAKE({step_number}, {})", step.warps() == steps[index - 1].warps()));
-        // The twiddles are on their way while the thread waits at the barrier.
-        list.extend([put, fetch, take].into_iter().flatten());
+        list.extend(if fetches_early { [put, fetch, take] } else { [put, take, fetch] }.into_iter().flatten());
         let Some((number, round)) = round else { continue };
         list.push(format!("ROUND({}, {})", round.radix_bits, round.twiddles as u32));
         if number + 1 == pass.rounds.len() && pass.output_factors.is_some() {

@@ -9,17 +9,19 @@ use crate::tiled::recipe::{Pass, Side};
 use crate::transform::Transform;
 
 pub(super) fn choose(family: &Narrow, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
-    let (total, tuning) = (transform.log_input_length(), family.tuning(layouts));
-    if total == 0 {
+    let tuning = family.tuning(layouts);
+    if transform.log_input_length() == 0 {
         return vec![vec![0]];
     }
-    let passes = match tuning.goal {
-        Goal::Latency { one_pass_stages } => quickest(family, transform, tuning, one_pass_stages),
-        Goal::Throughput { round_cost, stage_cost } => cheapest(family, transform, layouts, |stages| {
-            round_cost * rounds(tuning, stages).len() as f64 + stage_cost * f64::from(stages)
+    match tuning.goal {
+        Goal::Latency { one_pass_stages } => {
+            let passes = quickest(family, transform, tuning, one_pass_stages);
+            passes.iter().map(|&stages| evenly(stages, tuning.register_bits)).collect()
+        }
+        Goal::Throughput { round_cost, stage_cost } => cheapest(family, transform, layouts, |rounds| {
+            round_cost * rounds.len() as f64 + stage_cost * f64::from(rounds.iter().sum::<u32>())
         }),
-    };
-    passes.iter().map(|&stages| rounds(tuning, stages)).collect()
+    }
 }
 
 /// The passes with the smallest tiles. A strided pass gets fewer stages, as its tile also holds runs.
@@ -36,39 +38,49 @@ fn quickest(family: &Narrow, transform: &Transform, tuning: Tuning, one_pass_sta
     passes
 }
 
-/// The passes that cost least in all. `arithmetic` is what a pass of so many stages computes.
-fn cheapest(family: &Narrow, transform: &Transform, layouts: Layouts, arithmetic: impl Fn(u32) -> f64) -> Vec<u32> {
+/// The rounds of the passes that cost least in all. `arithmetic` is what a pass of such rounds computes.
+fn cheapest(
+    family: &Narrow,
+    transform: &Transform,
+    layouts: Layouts,
+    arithmetic: impl Fn(&[u32]) -> f64,
+) -> Vec<Vec<u32>> {
     let (total, most) = (transform.log_input_length(), family.max_stages(family.tuning(layouts)));
-    // The cost of one launch for these passes, which begin after `start` stages.
-    let launch_cost = |start: u32, launch: &[u32]| -> Option<f64> {
+    // The cost and the rounds of one launch for these passes, which begin after `start` stages.
+    let launch = |start: u32, stages: &[u32]| -> Option<(f64, Vec<Vec<u32>>)> {
         let layouts = if start == 0 { layouts } else { layouts.after_first_pass() };
-        let first = Pass::without_rounds(transform, transform.log_blowup + start, launch[0]);
-        let arithmetic = launch.iter().map(|&stages| arithmetic(stages)).sum();
-        let Some(&stages) = launch.get(1) else {
-            return Some(cost(family, layouts, &[(&first, family.shape(&first, layouts))], arithmetic));
+        let pass =
+            |done: u32, stages: u32| Pass::without_rounds(transform, transform.log_blowup + start + done, stages);
+        let first = pass(0, stages[0]);
+        let (passes, extra) = match stages.get(1).map(|&second| pass(stages[0], second)) {
+            None => (vec![(family.shape(&first, layouts), first)], 0.0),
+            Some(second) => {
+                let (shapes, chunks) = family.joint_shapes(transform, [&first, &second], layouts)?;
+                // Groups wait for each other, more so if their passes are unequal, and large chunks miss the cache.
+                let waits = 0.1 + 0.012 * f64::from(stages[0].abs_diff(stages[1]));
+                (
+                    shapes.into_iter().zip([first, second]).collect(),
+                    waits + 0.2 * family.cache_share(shapes[0].size, chunks),
+                )
+            }
         };
-        let second = Pass::without_rounds(transform, transform.log_blowup + start + launch[0], stages);
-        let (shapes, chunks) = family.joint_shapes(transform, [&first, &second], layouts)?;
-        let misses = 1.0 + 0.2 * family.cache_share(shapes[0].size, chunks);
-        Some(misses * cost(family, layouts, &[(&first, shapes[0]), (&second, shapes[1])], arithmetic))
+        let rounds: Vec<Vec<u32>> =
+            passes.iter().map(|(shape, _)| evenly(shape.size.stages, shape.size.register_bits)).collect();
+        Some((extra + cost(family, layouts, &passes, rounds.iter().map(|pass| arithmetic(pass)).sum()), rounds))
     };
     // The cheapest way to do the first so many stages.
-    let mut best: Vec<(f64, Vec<u32>)> = vec![(0.0, Vec::new())];
+    let mut best: Vec<(f64, Vec<Vec<u32>>)> = vec![(0.0, Vec::new())];
     for end in 1..=total {
         let single = (1..=most).map(|stages| vec![stages]);
         let joint = (1..=most).filter(|_| end == total).flat_map(|a| (1..=most).map(move |b| vec![a, b]));
-        let options = single.chain(joint).filter_map(|launch| {
-            let start = end.checked_sub(launch.iter().sum())?;
-            let (earlier_cost, earlier) = &best[start as usize];
-            Some((earlier_cost + launch_cost(start, &launch)?, [&earlier[..], &launch].concat()))
+        let options = single.chain(joint).filter_map(|stages| {
+            let start = end.checked_sub(stages.iter().sum())?;
+            let ((earlier_cost, earlier), (cost, rounds)) = (&best[start as usize], launch(start, &stages)?);
+            Some((earlier_cost + cost, [&earlier[..], &rounds].concat()))
         });
         best.extend(options.min_by(|a, b| a.0.total_cmp(&b.0)));
     }
     best.pop().unwrap_or_default().1
-}
-
-fn rounds(tuning: Tuning, stages: u32) -> Vec<u32> {
-    evenly(stages, tuning.register_bits)
 }
 
 /// As few parts of at most `most` as make `total`, and as even.
@@ -79,8 +91,8 @@ fn evenly(total: u32, most: u32) -> Vec<u32> {
 
 /// The cost of one launch for these passes, in units of the time that copying the
 /// data takes. The figures are fitted to an H100.
-fn cost(family: &Narrow, layouts: Layouts, passes: &[(&Pass, Shape)], arithmetic: f64) -> f64 {
-    let ((first, first_shape), (last, last_shape)) = (passes[0], passes[passes.len() - 1]);
+fn cost(family: &Narrow, layouts: Layouts, passes: &[(Shape, Pass)], arithmetic: f64) -> f64 {
+    let ((first_shape, first), (last_shape, last)) = (&passes[0], &passes[passes.len() - 1]);
     let side_cost = |pass: &Pass, side: Side, size: TileSize, placement: Placement| {
         let spans_many_pages = family.word_bytes() << (side.low_bits + pass.stages()) > 32 << 20;
         match family.run_bytes(size, placement) {
@@ -92,16 +104,18 @@ fn cost(family: &Narrow, layouts: Layouts, passes: &[(&Pass, Shape)], arithmetic
             short => 21.0 / short as f64,
         }
     };
-    let reading = |pass: &Pass, shape: Shape| side_cost(pass, pass.input, shape.size, shape.input);
-    let writing = |pass: &Pass, shape: Shape| side_cost(pass, pass.output, shape.size, shape.output);
+    let reading = |pass: &Pass, shape: &Shape| side_cost(pass, pass.input, shape.size, shape.input);
+    let writing = |pass: &Pass, shape: &Shape| side_cost(pass, pass.output, shape.size, shape.output);
     let mut memory = reading(first, first_shape) + writing(last, last_shape);
     if passes.len() > 1 {
         // Between joint passes the data stays in the cache, which is not free, and slow with short runs.
         memory = memory.max(writing(first, first_shape) + reading(last, last_shape)) + 0.25;
     }
     // Fewer, larger groups are worse at covering each other's waits.
-    let crowding = match first_shape.size.bits().saturating_sub(family.tuning(layouts).tile_bits) {
+    let tuning = family.tuning(layouts);
+    let crowding = match first_shape.size.bits().saturating_sub(tuning.tile_bits) {
         0 => 1.0,
+        1 if first_shape.size.register_bits > tuning.register_bits => 1.12,
         1 => 1.05,
         _ if first_shape.size.lane_bits == 0 => 1.25,
         _ => 1.55,

@@ -6,6 +6,8 @@ use super::Prime;
 pub(super) struct Tuning {
     /// log2 of the values that a thread holds, and so of the largest radix.
     pub register_bits: u32,
+    /// The same in a joint launch whose tiles are larger than the best.
+    pub outsize_register_bits: u32,
     /// log2 of the best size for a tile, and of the most that it may take to save a pass.
     pub tile_bits: u32,
     pub max_tile_bits: u32,
@@ -27,6 +29,7 @@ pub(super) enum Goal {
 
 const GOLDILOCKS: Tuning = Tuning {
     register_bits: 4,
+    outsize_register_bits: 5,
     tile_bits: 12,
     max_tile_bits: 14,
     run_bytes: 64,
@@ -36,6 +39,7 @@ const GOLDILOCKS: Tuning = Tuning {
 };
 const SMALL_PRIME: Tuning = Tuning {
     register_bits: 5,
+    outsize_register_bits: 5,
     tile_bits: 13,
     max_tile_bits: 15,
     run_bytes: 64,
@@ -45,6 +49,7 @@ const SMALL_PRIME: Tuning = Tuning {
 };
 const LITTLE_WORK: Tuning = Tuning {
     register_bits: 3,
+    outsize_register_bits: 3,
     tile_bits: 9,
     max_tile_bits: 12,
     run_bytes: 32,
@@ -52,8 +57,13 @@ const LITTLE_WORK: Tuning = Tuning {
     joins_passes: true,
     goal: Goal::Latency { one_pass_stages: 12 },
 };
-const LEAST_WORK: Tuning =
-    Tuning { register_bits: 2, tile_bits: 8, goal: Goal::Latency { one_pass_stages: 11 }, ..LITTLE_WORK };
+const LEAST_WORK: Tuning = Tuning {
+    register_bits: 2,
+    outsize_register_bits: 2,
+    tile_bits: 8,
+    goal: Goal::Latency { one_pass_stages: 11 },
+    ..LITTLE_WORK
+};
 
 const CACHED: u32 = 1;
 const LITTLE: u32 = 2;

@@ -1,0 +1,82 @@
+//! Batches of many sizes, since a GPU gets other kernels for a little work than for a lot.
+
+use papilio::Basis::Coefficients;
+use papilio::Order::{BitReversed, Natural};
+use papilio::{Field, Ntt};
+
+use super::lengths::with_output_length;
+use super::options::{CHOSEN, some_shift};
+use super::{Case, Operation, Placement, Shift, large, named};
+use crate::{Context, Depth, Outcome, Suite, ensure};
+
+/// Enough for small tiles on every compute unit, and more than any cache holds.
+const TOTAL_BYTES: [usize; 2] = [1 << 20, 1 << 26];
+
+pub(super) fn add_checks(suite: &mut Suite) {
+    if !suite.device().capabilities().is_gpu {
+        return;
+    }
+    let (fields, lengths): (&[&str], Vec<u32>) = match suite.depth() {
+        Depth::Full => (&["goldilocks", "babybear"], (0..=25).collect()),
+        _ => (&["goldilocks"], vec![10, 20]),
+    };
+    for (number, &name) in fields.iter().enumerate() {
+        for &log_n in &lengths {
+            add(suite, &named(name), log_n, log_n as usize + 3 * number);
+        }
+    }
+    if suite.depth() == Depth::Full {
+        for name in ["goldilocks-quadratic", "goldilocks-plonky2", "babybear-quartic", "koalabear", "bn254"] {
+            for log_n in [13, 22] {
+                add(suite, &named(name), log_n, log_n as usize + name.len());
+            }
+        }
+    }
+    for (name, log_n, count) in [("goldilocks", 14, 1), ("babybear", 16, 257), ("bn254", 12, 1)] {
+        let case = Case::new(&named(name), log_n, count);
+        suite.add(format!("ntt/batches/{name}/streams-at-once"), move |context| streams_at_once(context, &case));
+    }
+}
+
+/// Checks the commonest options and two other mixes, which take turns.
+fn add(suite: &mut Suite, field: &Field<u8>, log_n: u32, turn: usize) {
+    let [little, much] = TOTAL_BYTES.map(|bytes| Case::new(field, log_n, (bytes / field.element_bytes()) >> log_n | 1));
+    let mut cases = vec![much.clone(), mixed(much, turn)];
+    cases.extend((little.count > 1).then(|| mixed(little, turn + 4)));
+    let bytes = cases.iter().map(Case::bytes).max().unwrap_or(0);
+    suite.add_large(format!("ntt/batches/{}/2^{log_n}", field.name()), bytes, move |context| {
+        cases.iter().try_for_each(|case| large::check(context, case))
+    });
+}
+
+fn mixed(case: Case, turn: usize) -> Case {
+    let shifted = Case { shift: some_shift(&case), placement: Placement::Into, ..case.clone() };
+    with_output_length(match turn % (CHOSEN.len() + 2) {
+        0 => Case { output_order: Natural, shift: Shift::None, ..shifted },
+        1 => Case { input_order: BitReversed, ..shifted }.computing(Operation::Inverse),
+        2 => Case { output_order: Natural, ..shifted }.computing(Operation::Extend(Coefficients, 1)),
+        chosen => CHOSEN[chosen - 2].applied_to(case),
+    })
+}
+
+/// Launches of one plan that overlap in time must share no state.
+fn streams_at_once(context: &mut Context, case: &Case) -> Outcome {
+    large::check(context, case)?;
+    let Context { device, stream, rng, .. } = context;
+    let plan = Ntt::builder(&case.field, case.log_n).output_order(BitReversed).build(device)?;
+    let mut values = vec![0; (case.count * case.field.element_bytes()) << case.log_n];
+    rng.fill_elements(&case.field, &mut values);
+    let run = |stream_count: usize| -> papilio::Result<Vec<Vec<u8>>> {
+        let mut lanes = Vec::new();
+        for _ in 0..stream_count {
+            lanes.push((device.stream()?, stream.upload(&case.field, &values)?));
+        }
+        for (stream, data) in lanes.iter().cycle().take(50 * stream_count) {
+            plan.run_in_place(stream, data.columns(case.count)?)?;
+        }
+        lanes.iter().map(|(stream, data)| stream.download(data)).collect()
+    };
+    let alone = run(1)?;
+    ensure!(run(4)?.iter().all(|result| *result == alone[0]), "four streams at once gave another result than one");
+    Ok(())
+}
