@@ -3,7 +3,7 @@
 use std::fmt;
 
 use papilio_field::{Field, Scalar};
-use papilio_hal::{AsFormat, Batch, Buffer, Device, Error, ErrorKind, Layout, RawBatch, Result, Stream};
+use papilio_hal::{AsFormat, Batch, Buffer, Device, Error, ErrorKind, Layout, Result, Stream};
 
 use crate::options::{Basis, Direction, Order};
 use crate::plan::Plan;
@@ -19,8 +19,7 @@ use crate::transform::Transform;
 /// A plan is cheap to clone and may run on many streams and threads at once.
 pub struct Lde<T> {
     field: Field<T>,
-    interpolation: Option<Plan>,
-    extension: Plan,
+    plan: Plan,
 }
 
 /// The options of an [`Lde`]. They are checked by [`build`](Self::build).
@@ -63,8 +62,7 @@ impl<T> Lde<T> {
     where
         T: 'a,
     {
-        let input = input.into().raw();
-        self.extension.allocating(stream, self.field.format(), &input, |output| self.queue(stream, input, output.raw()))
+        self.plan.run_into_new(stream, self.field.format(), input.into().raw())
     }
 
     /// Queues the extension of every column of `input` into `output`, which may have another layout
@@ -79,19 +77,7 @@ impl<T> Lde<T> {
     where
         T: 'a + 'b,
     {
-        self.queue(stream, input.into().raw(), output.into().raw())
-    }
-
-    fn queue(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>) -> Result<()> {
-        let Some(interpolation) = &self.interpolation else {
-            return self.extension.run(stream, input, output);
-        };
-        self.extension.check(stream, &input, &output)?;
-        let scratch = interpolation.allocating(stream, self.field.format(), &input, |coefficients| {
-            interpolation.run(stream, input, coefficients.raw())?;
-            self.extension.run(stream, coefficients.raw(), output)
-        });
-        scratch.map(drop)
+        self.plan.run(stream, input.into().raw(), output.into().raw())
     }
 
     /// The field of the data.
@@ -101,30 +87,27 @@ impl<T> Lde<T> {
 
     /// The device that the plan runs on.
     pub fn device(&self) -> &Device {
-        self.extension.device()
+        self.plan.device()
     }
 
     /// The elements in a column of the input.
     pub fn input_length(&self) -> usize {
-        1 << self.extension.transform().log_input_length()
+        1 << self.plan.transform().log_input_length()
     }
 
     /// The elements in a column of the output.
     pub fn output_length(&self) -> usize {
-        1 << self.extension.transform().log_length
+        1 << self.plan.transform().log_length
     }
 
     /// The device memory that the plan's tables take.
     pub fn table_bytes(&self) -> usize {
-        self.extension.table_bytes() + self.interpolation.as_ref().map_or(0, Plan::table_bytes)
+        self.plan.table_bytes()
     }
 
     /// One line on the passes that the plan makes, for people. Its wording may change.
     pub fn describe(&self) -> String {
-        match &self.interpolation {
-            Some(interpolation) => format!("{interpolation}; then {}", self.extension),
-            None => self.extension.to_string(),
-        }
+        self.plan.to_string()
     }
 }
 
@@ -183,11 +166,11 @@ impl<T> LdeBuilder<T> {
 
     /// Checks the options, builds the tables and compiles the kernels.
     pub fn build(&self, device: &Device) -> Result<Lde<T>> {
-        let (interpolation, extension) = self.transforms()?;
-        let layout = self.options.layout;
-        let plan = |transform: Transform| Plan::new(device, transform, layout);
-        let (interpolation, extension) = rayon::join(|| interpolation.map(plan).transpose(), || plan(extension));
-        Ok(Lde { field: self.field.clone(), interpolation: interpolation?, extension: extension? })
+        let plan = match self.transforms()? {
+            (Some(interpolation), extension) => Plan::chained(device, interpolation, extension, self.options.layout)?,
+            (None, extension) => Plan::new(device, extension, self.options.layout)?,
+        };
+        Ok(Lde { field: self.field.clone(), plan })
     }
 
     #[doc(hidden)]
@@ -225,7 +208,7 @@ impl<T> LdeBuilder<T> {
 
 impl<T> Clone for Lde<T> {
     fn clone(&self) -> Self {
-        Lde { field: self.field.clone(), interpolation: self.interpolation.clone(), extension: self.extension.clone() }
+        Lde { field: self.field.clone(), plan: self.plan.clone() }
     }
 }
 

@@ -3,13 +3,13 @@
 //! [`Ntt`] and [`Lde`] are plans: build one for a field, a length and a device, then run it on any
 //! number of batches, from any number of threads.
 
+mod chain;
 mod lde;
 mod narrow;
 mod native;
 mod ntt;
 mod options;
 mod plan;
-mod staged;
 mod tiled;
 mod transform;
 mod wide;

@@ -64,8 +64,7 @@ impl<T> Ntt<T> {
     where
         T: 'a,
     {
-        let input = input.into().raw();
-        self.plan.allocating(stream, self.field.format(), &input, |output| self.plan.run(stream, input, output.raw()))
+        self.plan.run_into_new(stream, self.field.format(), input.into().raw())
     }
 
     /// Queues the transform of every column of `input` into `output`, which may have another layout

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use papilio_hal::{Batch, Buffer, Device, Error, ErrorKind, Format, Layout, RawBatch, Result, Stream};
 
+use crate::chain::{Chain, MOST_LOG_BLOWUP};
 use crate::narrow::Narrow;
-use crate::staged::{MOST_LOG_BLOWUP, Staged};
 use crate::tiled::Tiled;
 use crate::tiled::family::Family;
 use crate::transform::{Engine, Transform};
@@ -33,7 +33,7 @@ impl Plan {
         let engine: Arc<dyn Engine> = if device.capabilities().native {
             native::engine(device, &transform)?.into()
         } else if transform.log_blowup > MOST_LOG_BLOWUP {
-            Arc::new(Staged::new(device, &transform)?)
+            Arc::new(Chain::padding(device, &transform)?)
         } else {
             let family: Box<dyn Family> = match Narrow::new(&transform.field, device.capabilities()) {
                 Some(narrow) => Box::new(narrow),
@@ -42,6 +42,13 @@ impl Plan {
             Arc::new(Tiled::new(device, &transform, family))
         };
         Ok(Plan { device: device.clone(), transform: Arc::new(transform), engine })
+    }
+
+    /// A prepared plan for `first` and then `last`. It checks its batches as `last` would.
+    pub(crate) fn chained(device: &Device, first: Transform, last: Transform, layout: Layout) -> Result<Plan> {
+        let engine = Arc::new(Chain::new(device, first, None, last.clone())?);
+        engine.prepare(layout)?;
+        Ok(Plan { device: device.clone(), transform: Arc::new(last), engine })
     }
 
     pub(crate) fn prepare(&self, layout: Layout) -> Result<()> {
@@ -67,8 +74,7 @@ impl Plan {
         self.engine.run(stream, input, output, input.same_as(&output))
     }
 
-    /// The checks of [`run`](Self::run) alone.
-    pub fn check(&self, stream: &Stream, input: &RawBatch<'_>, output: &RawBatch<'_>) -> Result<()> {
+    fn check(&self, stream: &Stream, input: &RawBatch<'_>, output: &RawBatch<'_>) -> Result<()> {
         self.check_input(stream, input)?;
         self.check_batch("output", output, self.transform.log_length)?;
         if input.count() != output.count() {
@@ -81,7 +87,7 @@ impl Plan {
         Ok(())
     }
 
-    pub(crate) fn check_input(&self, stream: &Stream, input: &RawBatch<'_>) -> Result<()> {
+    fn check_input(&self, stream: &Stream, input: &RawBatch<'_>) -> Result<()> {
         self.device.expect_owns("the stream", stream.device())?;
         self.check_batch("input", input, self.transform.log_input_length())
     }
@@ -95,6 +101,16 @@ impl Plan {
             return Err(Error::new(ErrorKind::InvalidLength, message));
         }
         Ok(())
+    }
+
+    /// Queues the transform into a new, dense buffer in the layout of `input`.
+    pub(crate) fn run_into_new<T>(
+        &self,
+        stream: &Stream,
+        format: &Format<T>,
+        input: RawBatch<'_>,
+    ) -> Result<Buffer<T>> {
+        self.allocating(stream, format, &input, |output| self.run(stream, input, output.raw()))
     }
 
     /// Allocates a dense output in the layout of `input`, and has `fill` write all of it.

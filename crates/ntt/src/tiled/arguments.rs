@@ -96,7 +96,7 @@ impl PassArguments {
 
 impl SideArguments {
     fn new(side: &Side, batch: &RawBatch<'_>, log_degree: u32) -> Self {
-        let (column_stride, index_stride) = strides(batch);
+        let [index_stride, column_stride] = <[usize; 2]>::from(batch.steps()).map(|step| step as u64);
         SideArguments {
             column_stride: column_stride << log_degree,
             index_stride: index_stride << log_degree,
@@ -124,15 +124,7 @@ impl RoundArguments {
     }
 }
 
-/// In elements, between columns and between the elements of one.
-pub(super) fn strides(batch: &RawBatch<'_>) -> (u64, u64) {
-    match batch.layout() {
-        Layout::ColumnMajor => (batch.stride() as u64, 1),
-        Layout::RowMajor => (1, batch.stride() as u64),
-    }
-}
-
 /// A dense single column is the same in both layouts, and faster as a column.
 pub(super) fn effective_layout(batch: &RawBatch<'_>) -> Layout {
-    if strides(batch).1 == 1 { Layout::ColumnMajor } else { Layout::RowMajor }
+    if batch.steps().0 == 1 { Layout::ColumnMajor } else { Layout::RowMajor }
 }

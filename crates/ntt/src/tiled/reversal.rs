@@ -2,7 +2,6 @@
 
 use papilio_hal::{Arg, Device, Kernel, KernelSource, Layout, RawBatch, Result, Stream};
 
-use super::arguments::strides;
 use crate::transform::Transform;
 
 const SOURCE: &str = include_str!("../../kernels/reverse.h");
@@ -52,8 +51,8 @@ impl Reversal {
     }
 
     pub fn run(&self, stream: &Stream, batch: &RawBatch<'_>) -> Result<()> {
-        let (column_stride, index_stride) = strides(batch);
-        let (column_stride, index_stride) = (column_stride * self.element_words, index_stride * self.element_words);
+        let [index_stride, column_stride] =
+            <[usize; 2]>::from(batch.steps()).map(|step| step as u64 * self.element_words);
         let columns = batch.count() as u64;
         let words = (columns * self.element_words) << self.log_length;
         let run_words = self.element_words * if self.layout == Layout::RowMajor { columns } else { 1 };
