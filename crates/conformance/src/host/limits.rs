@@ -87,7 +87,9 @@ fn flat_over_many_cycles(context: &mut Context) -> Outcome {
         if cycle == SETTLED {
             before = Some((held(), resident_bytes()));
         }
-        pool.ntt(&Ntt::builder(&field, 7).output_order(Order::BitReversed).shift(2 + cycle as u64 / 4), &mut values)?;
+        // Past 64, whose order is so small that its plan has one table fewer than the rest.
+        let shift = 100 + cycle as u64 / 4;
+        pool.ntt(&Ntt::builder(&field, 7).output_order(Order::BitReversed).shift(shift), &mut values)?;
     }
     let (before, bytes_before) = before.unwrap_or_default();
     ensure!(held() == before, "device bytes, pinned bytes and allocations went from {before:?} to {:?}", held());

@@ -9,8 +9,8 @@ use super::options::{CHOSEN, some_shift};
 use super::{Case, Operation, Placement, Shift, large, named};
 use crate::{Context, Depth, Outcome, Suite, ensure};
 
-/// Enough for small tiles on every compute unit, and more than any cache holds.
-const TOTAL_BYTES: [usize; 2] = [1 << 20, 1 << 26];
+/// Enough for small tiles on every compute unit.
+const LITTLE_BYTES: usize = 1 << 20;
 
 pub(super) fn add_checks(suite: &mut Suite) {
     if !suite.device().capabilities().is_gpu {
@@ -40,7 +40,10 @@ pub(super) fn add_checks(suite: &mut Suite) {
 
 /// Checks the commonest options and two other mixes, which take turns.
 fn add(suite: &mut Suite, field: &Field<u8>, log_n: u32, turn: usize) {
-    let [little, much] = TOTAL_BYTES.map(|bytes| Case::new(field, log_n, (bytes / field.element_bytes()) >> log_n | 1));
+    // A batch of over half the cache counts as large.
+    let much_bytes = (suite.device().capabilities().cache_bytes / 5 * 3).max(16 * LITTLE_BYTES);
+    let [little, much] =
+        [LITTLE_BYTES, much_bytes].map(|bytes| Case::new(field, log_n, (bytes / field.element_bytes()) >> log_n | 1));
     let mut cases = vec![much.clone(), mixed(much, turn)];
     cases.extend((little.count > 1).then(|| mixed(little, turn + 4)));
     let bytes = cases.iter().map(Case::bytes).max().unwrap_or(0);
