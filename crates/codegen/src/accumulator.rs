@@ -6,7 +6,7 @@ use crate::chain::{Carry, Chain, Word};
 /// positions and the other those that start at odd ones. A product then always lands on the same
 /// aligned pair of registers, so that multiplying, adding and carrying are one instruction.
 #[derive(Default)]
-pub(crate) struct Accumulator {
+pub struct Accumulator {
     halves: [Vec<Word>; 2],
     /// The words below this position have been cancelled by Montgomery steps.
     start: usize,
@@ -27,7 +27,7 @@ impl Accumulator {
 
     /// Adds the multiple of `modulus` that clears the lowest word, and drops that word.
     /// `minus_inverse` is `-1 / modulus` modulo 2^32.
-    pub fn montgomery_step(&mut self, chain: &mut Chain, modulus: &[Word], minus_inverse: u32) {
+    pub(crate) fn montgomery_step(&mut self, chain: &mut Chain, modulus: &[Word], minus_inverse: u32) {
         let position = self.start;
         let (low, carry) = chain.add(*self.word(0, position), *self.word(1, position), Carry::default());
         *self.word(position % 2, position) = low;

@@ -25,7 +25,7 @@ use crate::{Modulus, multiword};
 /// The macros `ELEM_DEGREE` and `BASE_IS_MONTGOMERY` describe the field. An extension's
 /// coefficients are `a.c[i]`, and a long prime's 32-bit words are `a.w[i]`.
 pub fn arithmetic(field: &FieldSpec, capabilities: &Capabilities) -> String {
-    let modulus = modulus_of(field);
+    let modulus = Modulus::of(field);
     let prime = field.modulus();
     let scaled = |value: &BigUint| (value << (8 * field.width())) % prime;
     let radix = scaled(&BigUint::from(1u32));
@@ -63,13 +63,9 @@ pub fn prepare_factor(field: &FieldSpec, factor: &Scalar) -> Vec<u8> {
     if !is_multiword(field) {
         return field.with_form(Form::Montgomery).encode(factor);
     }
-    let parts = multiword::factor_form(&modulus_of(field)).prepare(factor.biguint());
+    let parts = multiword::factor_form(&Modulus::of(field)).prepare(factor.biguint());
     let plain = field.with_form(Form::Plain);
     parts.into_iter().flat_map(|part| plain.encode(&Scalar::from_biguint(part))).collect()
-}
-
-fn modulus_of(field: &FieldSpec) -> Modulus {
-    Modulus::new(field.modulus(), field.width() / 4)
 }
 
 fn is_multiword(field: &FieldSpec) -> bool {

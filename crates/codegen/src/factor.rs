@@ -57,8 +57,8 @@ impl FactorForm {
     }
 
     /// Declares the next inputs as a stored factor.
-    pub fn input(&self, chain: &mut Chain) -> Vec<Number> {
-        (0..self.parts()).map(|_| self.modulus.input(chain, 1)).collect()
+    fn input(&self, chain: &mut Chain) -> Vec<Number> {
+        (0..self.parts()).map(|_| self.modulus.input(chain)).collect()
     }
 
     /// A factor known when the code is generated.

@@ -6,6 +6,7 @@
 //! | Layer | Job |
 //! |---|---|
 //! | [`chain`] | Word operations with a carry flag: PTX, portable C, and a host model of both |
+//! | [`Accumulator`] | Sums of products, arranged so that a multiplication and its carries are one instruction |
 //! | [`Number`] | Integers of several words, with a proven bound |
 //! | [`Modulus`] | Sums, products and as much reduction as a bound calls for |
 //! | [`FactorForm`] | Cheaper products by a factor prepared in advance |
@@ -18,8 +19,9 @@ mod modular;
 mod multiword;
 mod number;
 
+pub use accumulator::Accumulator;
 pub use arithmetic::{arithmetic, prepare_factor};
 pub use factor::FactorForm;
 pub use modular::Modulus;
-pub use multiword::{factor_form, word_expressions};
+pub use multiword::{base_function, factor_form, word_expressions};
 pub use number::Number;

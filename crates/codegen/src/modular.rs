@@ -4,6 +4,7 @@
 //! conditional subtractions as that bound calls for, so callers reduce only where they must.
 
 use num_bigint::BigUint;
+use papilio_field::FieldSpec;
 
 use crate::accumulator::Accumulator;
 use crate::chain::{Chain, Word};
@@ -27,6 +28,16 @@ impl Modulus {
         Modulus { value: value.clone(), words, minus_inverse: inverse.wrapping_neg() }
     }
 
+    /// The prime of `field`, in as many words as it is stored in.
+    pub fn of(field: &FieldSpec) -> Modulus {
+        Modulus::new(field.modulus(), field.width() / 4)
+    }
+
+    /// Longer residues do not fit in registers four at a time, nor compile quickly when unrolled.
+    pub fn is_short(&self) -> bool {
+        self.words <= 8
+    }
+
     /// p.
     pub fn value(&self) -> &BigUint {
         &self.value
@@ -38,27 +49,21 @@ impl Modulus {
     }
 
     /// `-1 / p` modulo 2^32.
-    pub fn minus_inverse(&self) -> u32 {
+    pub(crate) fn minus_inverse(&self) -> u32 {
         self.minus_inverse
     }
 
-    /// Declares the next inputs as a residue below `multiple * p`.
-    pub fn input(&self, chain: &mut Chain, multiple: u32) -> Number {
-        Number::input(chain, self.words, &(&self.value * multiple - 1u32))
+    /// Declares the next inputs as a reduced value.
+    pub(crate) fn input(&self, chain: &mut Chain) -> Number {
+        Number::input(chain, self.words, &(&self.value - 1u32))
     }
 
     /// `x` modulo p.
     pub fn reduce(&self, chain: &mut Chain, x: &Number) -> Number {
-        self.reduce_below(chain, x, 1)
-    }
-
-    /// A number congruent to `x` and below `multiple * p`.
-    pub fn reduce_below(&self, chain: &mut Chain, x: &Number, multiple: u32) -> Number {
-        let limit = &self.value * multiple;
         let mut x = x.clone();
-        while x.max() >= &limit {
-            let doublings = (x.max() / &limit).bits() - 1;
-            x = x.minus_if_possible(chain, &(&limit << doublings));
+        while x.max() >= &self.value {
+            let doublings = (x.max() / &self.value).bits() - 1;
+            x = x.minus_if_possible(chain, &(&self.value << doublings));
         }
         x
     }

@@ -34,7 +34,7 @@ pub struct Carry(Option<usize>);
 
 impl Carry {
     /// Whether this carry can be 1.
-    pub fn is_possible(self) -> bool {
+    pub(crate) fn is_possible(self) -> bool {
         self.0.is_some()
     }
 }
@@ -107,12 +107,12 @@ impl Chain {
     }
 
     /// The low word of `a * b`.
-    pub fn multiply_low(&mut self, a: Word, b: Word) -> Word {
+    pub(crate) fn multiply_low(&mut self, a: Word, b: Word) -> Word {
         self.push(Op::MultiplyLow(a, b), None, u64::MAX).0
     }
 
     /// `a & b`.
-    pub fn and(&mut self, a: Word, b: Word) -> Word {
+    pub(crate) fn and(&mut self, a: Word, b: Word) -> Word {
         match self.max(a).min(self.max(b)) {
             0 => Word::ZERO,
             max => self.push(Op::And(a, b), None, max.into()).0,
@@ -120,7 +120,7 @@ impl Chain {
     }
 
     /// `if_set` where `condition` is not zero, otherwise `if_clear`.
-    pub fn select(&mut self, condition: Word, if_set: Word, if_clear: Word) -> Word {
+    pub(crate) fn select(&mut self, condition: Word, if_set: Word, if_clear: Word) -> Word {
         if if_set == if_clear {
             return if_set;
         }
@@ -129,7 +129,7 @@ impl Chain {
     }
 
     /// Records that `word` is at most `max` for a reason that the chain cannot see.
-    pub fn assume_at_most(&mut self, word: Word, max: u32) -> Word {
+    pub(crate) fn assume_at_most(&mut self, word: Word, max: u32) -> Word {
         if let Word::Register(register) = word {
             self.maxima[register] = self.maxima[register].min(max);
         }

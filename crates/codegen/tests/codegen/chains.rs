@@ -118,16 +118,16 @@ fn products_by_a_prepared_factor_take_unreduced_operands() {
 }
 
 #[test]
-fn reduction_stops_at_the_multiple_asked_for() {
+fn reduction_takes_any_multiple_of_the_modulus() {
     let mut samples = Samples::new(4);
     let modulus = Modulus::new(fields::bls12_377().modulus(), 8);
     let p = modulus.value();
-    for (from, to) in [(2u32, 1), (3, 1), (4, 2), (5, 2), (7, 3), (13, 1)] {
-        let function = Function::new(&modulus, &[&(p * from)], |chain, x| modulus.reduce_below(chain, &x[0], to));
-        assert!(function.max < p * to);
+    for from in [2u32, 3, 4, 5, 7, 13] {
+        let function = Function::new(&modulus, &[&(p * from)], |chain, x| modulus.reduce(chain, &x[0]));
+        assert!(&function.max < p);
         for multiple in (0..from).cycle().take(300) {
             let rest = samples.below(p);
-            assert_eq!(function.call(&[&(p * multiple + &rest)]) % p, rest);
+            assert_eq!(function.call(&[&(p * multiple + &rest)]), rest);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Every function of `arithmetic`, run on an OpenCL device and compared with the host's.
 
+use std::io::Write;
+
 use num_bigint::BigUint;
 use papilio_codegen::{arithmetic, prepare_factor};
 use papilio_field::{FieldSpec, Form, Scalar, fields};
@@ -100,7 +102,11 @@ fn check_on_opencl(names: &[(&str, Form)]) {
     let device = match papilio_backend_opencl::open(0) {
         Ok(device) => device,
         Err(error) if std::env::var_os("PAPILIO_REQUIRE").is_some() => panic!("{error}"),
-        Err(error) => return eprintln!("skipped OpenCL: {error}"),
+        Err(error) => {
+            // The test harness hides what `eprintln!` prints in a test that passes.
+            let test = std::thread::current().name().unwrap_or_default().to_owned();
+            return std::io::stderr().write_all(format!("skipped {test}: no OpenCL: {error}\n").as_bytes()).unwrap();
+        }
     };
     for &(name, form) in names {
         check(&device, &fields::by_name(name).unwrap().spec().with_form(form)).unwrap();
