@@ -77,6 +77,7 @@ pub(crate) fn features(target: u32) -> Capabilities {
     capabilities.shuffles = true;
     capabilities.matrix_units = target >= 80;
     capabilities.prefetch_hints = target >= 75;
+    capabilities.early_starts = target >= 90;
     capabilities.max_group_size = 1024;
     capabilities
 }

@@ -7,6 +7,8 @@ use cudarc::driver::sys::{self, CUevent, CUresult};
 use libloading::Library;
 use papilio_hal::{Error, ErrorKind, Result, bail};
 
+use crate::launch::LaunchWithAttributes;
+
 /// Every function that is called through cudarc. All are in CUDA 11.4.
 pub(crate) const SYMBOLS: &[&str] = &[
     "cuCtxGetCurrent",
@@ -70,6 +72,8 @@ pub(crate) struct Driver {
     pub major_version: i32,
     /// cudarc binds one version of this, by its build features, and older drivers lack the newer.
     pub elapsed_time: ElapsedTime,
+    /// Since CUDA 11.8.
+    pub launch_with_attributes: Option<LaunchWithAttributes>,
 }
 
 /// The initialised driver.
@@ -101,9 +105,10 @@ fn load() -> Result<Driver> {
     // SAFETY: the functions exist and have these types, and the library stays loaded with the pointer.
     unsafe {
         let elapsed_time = *library.get::<ElapsedTime>("cuEventElapsedTime").map_err(|error| unavailable(&error))?;
+        let launch_with_attributes = library.get::<LaunchWithAttributes>("cuLaunchKernelEx").ok().map(|symbol| *symbol);
         // cudarc has opened the library by now, so it stays mapped even if this fails.
         call!(cuInit(0)).and_then(|()| call!(cuDriverGetVersion(&mut version))).map_err(|error| unavailable(&error))?;
-        Ok(Driver { _library: library, major_version: version / 1000, elapsed_time })
+        Ok(Driver { _library: library, major_version: version / 1000, elapsed_time, launch_with_attributes })
     }
 }
 

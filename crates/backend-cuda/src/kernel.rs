@@ -18,6 +18,7 @@ pub(crate) struct CudaKernel {
     pub function: CUfunction,
     pub group_size: u32,
     pub local_bytes: u32,
+    pub starts_early: bool,
     module: CUmodule,
     cubin: Vec<u8>,
     context: Arc<Context>,
@@ -41,8 +42,9 @@ impl CudaKernel {
         context.enter(|| unsafe {
             let mut module = null_mut();
             call!(cuModuleLoadData(&mut module, cubin.as_ptr().cast()))?;
+            let (function, starts_early) = (null_mut(), description.starts_early);
             let mut kernel =
-                Self { function: null_mut(), group_size, local_bytes, module, cubin, context: context.clone() };
+                Self { function, group_size, local_bytes, starts_early, module, cubin, context: context.clone() };
             match cudarc::driver::sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) {
                 cudarc::driver::sys::CUresult::CUDA_ERROR_NOT_FOUND => {
                     bail!(Compile, "the source has no KERNEL called {name}")

@@ -8,6 +8,7 @@ mod device;
 mod driver;
 pub mod interop;
 mod kernel;
+mod launch;
 mod memory;
 mod nvrtc;
 mod offline;

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::context::Context;
 use crate::driver::{call, check, driver};
 use crate::kernel::CudaKernel;
+use crate::launch::launch;
 use crate::memory::address_of;
 
 /// `CU_DEVICE_ATTRIBUTE_MAX_PITCH` of every GPU. Wider matrices go a row at a time.
@@ -119,7 +120,7 @@ impl backend::Stream for CudaStream {
     }
 
     unsafe fn launch(&self, kernel: &dyn backend::Kernel, groups: u64, args: &[Arg<'_>]) -> Result<()> {
-        let &CudaKernel { function, group_size, local_bytes, .. } = downcast(kernel)?;
+        let kernel = downcast::<CudaKernel>(kernel)?;
         let mut addresses = SmallVec::<[CUdeviceptr; 32]>::new();
         for arg in args {
             addresses.push(match *arg {
@@ -132,11 +133,8 @@ impl backend::Stream for CudaStream {
             _ => std::ptr::from_ref(address).cast::<c_void>().cast_mut(),
         };
         let mut parameters: SmallVec<[_; 32]> = args.iter().zip(&addresses).map(parameter).collect();
-        let (grid, parameters) = (groups as u32, parameters.as_mut_ptr());
         // SAFETY: the trait's contract; the driver copies the parameters before it returns.
-        self.context.enter(|| unsafe {
-            call!(cuLaunchKernel(function, grid, 1, 1, group_size, 1, 1, local_bytes, self.raw, parameters, null_mut()))
-        })
+        self.context.enter(|| unsafe { launch(kernel, groups as u32, self.raw, parameters.as_mut_ptr()) })
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn backend::Event>> {

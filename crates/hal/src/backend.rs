@@ -182,6 +182,9 @@ pub struct KernelDescription {
     pub local_bytes: usize,
     /// How many groups should fit a compute unit at once, or 0 to leave that to the compiler.
     pub min_groups: usize,
+    /// Set only for a device with `early_starts`.
+    #[doc(hidden)]
+    pub starts_early: bool,
 }
 
 impl KernelDescription {
@@ -190,9 +193,10 @@ impl KernelDescription {
     /// The constants are the macros `GROUP_SIZE`, `PAPILIO_LOCAL_BYTES` and `PAPILIO_MIN_GROUPS`.
     pub fn full_text(&self, prelude: &str) -> String {
         let Self { group_size, local_bytes, min_groups, .. } = self;
+        let early = if self.starts_early { "#define PAPILIO_STARTS_EARLY\n" } else { "" };
         format!(
             "#define GROUP_SIZE {group_size}u\n#define PAPILIO_LOCAL_BYTES {local_bytes}\n\
-             #define PAPILIO_MIN_GROUPS {min_groups}\n{prelude}\n{}\n",
+             #define PAPILIO_MIN_GROUPS {min_groups}\n{early}{prelude}\n{}\n",
             self.text.as_deref().unwrap_or_default()
         )
     }

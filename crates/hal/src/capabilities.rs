@@ -31,4 +31,7 @@ pub struct Capabilities {
     /// Kernels may give PTX loads a prefetch size, as in `ld.global.L2::128B`.
     #[doc(hidden)]
     pub prefetch_hints: bool,
+    /// Kernels may start early: see `KernelSource::starts_early`.
+    #[doc(hidden)]
+    pub early_starts: bool,
 }

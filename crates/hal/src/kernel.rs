@@ -33,6 +33,7 @@ impl KernelSource {
             group_size: DEFAULT_GROUP_SIZE,
             local_bytes: 0,
             min_groups: 0,
+            starts_early: false,
         })
     }
 
@@ -54,6 +55,17 @@ impl KernelSource {
     #[must_use]
     pub fn min_groups(mut self, groups: usize) -> Self {
         self.0.min_groups = groups;
+        self
+    }
+
+    /// Lets a launch begin before the stream's previous one has ended, on a device with `early_starts`.
+    ///
+    /// The text then has `PAPILIO_STARTS_EARLY` defined. Every thread must run PTX's
+    /// `griddepcontrol.wait`, and before it may only read what no queued work writes.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn starts_early(mut self, starts_early: bool) -> Self {
+        self.0.starts_early = starts_early;
         self
     }
 

@@ -53,7 +53,8 @@ unsafe impl backend::Device for Recorder {
         let source = KernelSource::new(&kernel.name, kernel.text.clone().unwrap_or_default())
             .group_size(kernel.group_size)
             .local_bytes(kernel.local_bytes)
-            .min_groups(kernel.min_groups);
+            .min_groups(kernel.min_groups)
+            .starts_early(kernel.starts_early);
         self.sources.lock().push(source);
         self.host.backend().compile(KernelSource::native_only(&kernel.name, |_| {}).description())
     }
