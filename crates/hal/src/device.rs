@@ -100,6 +100,14 @@ impl Device {
         Self { shared: self.shared.clone(), capabilities: Arc::new(capabilities) }
     }
 
+    /// The same device, reporting that it is a GPU, so that one which is not can test a GPU's plans.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn posing_as_gpu(&self) -> Self {
+        let capabilities = Capabilities { is_gpu: true, ..self.capabilities().clone() };
+        Self { shared: self.shared.clone(), capabilities: Arc::new(capabilities) }
+    }
+
     /// Makes a stream. This is cheap, as the driver's streams are reused.
     pub fn stream(&self) -> Result<Stream> {
         Stream::new(self)

@@ -7,10 +7,11 @@ use papilio_hal::{Batch, Buffer, Device, Error, ErrorKind, Format, Layout, RawBa
 
 use crate::chain::{Chain, MOST_LOG_BLOWUP};
 use crate::narrow::Narrow;
+use crate::native;
 use crate::tiled::Tiled;
 use crate::tiled::family::Family;
 use crate::transform::{Engine, Transform};
-use crate::{native, wide};
+use crate::wide::Wide;
 
 /// A [`Transform`] that is ready to run on one device.
 #[derive(Clone)]
@@ -37,7 +38,7 @@ impl Plan {
         } else {
             let family: Box<dyn Family> = match Narrow::new(&transform.field, device.capabilities()) {
                 Some(narrow) => Box::new(narrow),
-                None => wide::family(&transform.field, device)?,
+                None => Box::new(Wide::new(&transform.field, device.capabilities())),
             };
             Arc::new(Tiled::new(device, &transform, family))
         };

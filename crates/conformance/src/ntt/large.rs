@@ -30,7 +30,7 @@ impl Prepared {
     }
 
     /// `device` is the stream's, but may report smaller limits.
-    fn on(device: &Device, stream: &Stream, case: &Case) -> Result<Self> {
+    pub(super) fn on(device: &Device, stream: &Stream, case: &Case) -> Result<Self> {
         let plan = case.plan(device)?;
         let allocate =
             |log_length| stream.zeroed(&case.field, case.count.saturating_mul(2_usize.saturating_pow(log_length)));

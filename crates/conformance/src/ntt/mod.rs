@@ -14,6 +14,7 @@ mod lengths;
 mod memory;
 mod naive;
 mod options;
+mod wide;
 
 pub use case::{Builder, Case, Operation, Placement, Plan, Shift};
 pub use large::Prepared;
@@ -25,6 +26,7 @@ pub(crate) fn add_checks(suite: &mut Suite) {
     options::add_checks(suite);
     lengths::add_checks(suite);
     batches::add_checks(suite);
+    wide::add_checks(suite);
     fields::add_checks(suite);
     faults::add_checks(suite);
     errors::add_checks(suite);

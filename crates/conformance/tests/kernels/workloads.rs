@@ -41,7 +41,7 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
     Ok(workloads)
 }
 
-fn transforms(field: &Field<u8>) -> [(&'static str, Case); 7] {
+fn transforms(field: &Field<u8>) -> [(&'static str, Case); 8] {
     // More than any cache holds.
     let case = Case::new(field, 20, (64 / field.element_bytes()).max(1));
     let shifted = Case { shift: Shift::By(field.generator().biguint().clone()), ..case.clone() };
@@ -49,6 +49,7 @@ fn transforms(field: &Field<u8>) -> [(&'static str, Case); 7] {
     [
         ("2^20/NR", case.clone()),
         ("2^14x1/NR", Case::new(field, 14, 1)),
+        ("2^12x1/NR", Case::new(field, 12, 1)),
         ("2^24x1/NR", Case::new(field, 24, 1)),
         ("2^20/NN", Case { output_order: Order::Natural, placement: Placement::Into, ..case.clone() }),
         ("2^20/NR/row-major", Case { layout: Layout::RowMajor, ..case }),

@@ -27,6 +27,8 @@ use super::table::Table;
 use crate::options::Order;
 use crate::transform::Transform;
 
+/// A round of this many stages runs on matrix units. It always has a table, which holds its DFT too.
+pub(crate) const MATRIX_RADIX_BITS: u32 = 6;
 /// Below this length a full table is as small as the cut ones.
 const LEAST_LOG_LENGTH_WITH_EARLY_ROUND: u32 = 13;
 /// Beyond this length it is the tables' total size that counts.
@@ -60,7 +62,7 @@ pub(crate) struct Round {
     /// The number of stages. It is 0 only in the single round of a one-element input.
     pub radix_bits: u32,
     pub twiddles: Twiddles,
-    /// An index into [`Recipe::tables`], unless there are no twiddles.
+    /// An index into [`Recipe::tables`], unless the round needs none.
     pub table: Option<usize>,
     /// The two runs of address bits that number the table's rows, the lower run first.
     pub row: [BitRun; 2],
@@ -138,7 +140,7 @@ impl Recipe {
             [BitRun { start: 0, bits: early }, BitRun { start: length - done, bits: window }]
         };
         let (radix_bits, twiddles) = (table.radix_bits, table.twiddles());
-        let table = (twiddles != Twiddles::None).then(|| self.add_table(table));
+        let table = (twiddles != Twiddles::None || radix_bits == MATRIX_RADIX_BITS).then(|| self.add_table(table));
         Round { radix_bits, twiddles, table, row }
     }
 
@@ -197,7 +199,9 @@ impl Pass {
 /// The early round that leaves the least to read, if any does.
 fn choose_early(transform: &Transform, radices: &[u32]) -> Option<Early> {
     let length = transform.log_length;
-    if length < LEAST_LOG_LENGTH_WITH_EARLY_ROUND {
+    // Its extra product doubles the time of a radix-2 round, which is worth a larger table.
+    let is_radix_2 = radices.iter().all(|&radix_bits| radix_bits == 1);
+    if length < LEAST_LOG_LENGTH_WITH_EARLY_ROUND + if is_radix_2 { 2 } else { 0 } {
         return None;
     }
     let ends: Vec<u32> = (radices.iter())

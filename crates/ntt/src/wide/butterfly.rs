@@ -6,7 +6,7 @@
 //! which reduces it fully.
 
 use papilio_codegen::chain::{Chain, Routine, Syntax};
-use papilio_codegen::{FactorForm, Modulus, Number, word_expressions};
+use papilio_codegen::{FactorForm, Modulus, Number, base_function, word_expressions};
 use papilio_field::BigUint;
 
 /// Which results are left unreduced.
@@ -44,10 +44,9 @@ impl<'a> Butterfly<'a> {
         Butterfly { modulus, factors, slack }
     }
 
-    /// The functions that `kernels/wide.h` calls. Those for radix 4 need a `fourth_root` of unity.
+    /// The functions that the kernels call. Those for radix 4 need a `fourth_root` of unity.
     pub fn source(&self, syntax: Syntax, fourth_root: Option<&BigUint>) -> String {
         let words = self.modulus.words();
-        let returning = |head: &str, body: String| format!("\n{head} {{\n{body}    return x;\n}}\n");
         let in_place = |name: &str, stage: &Stage| {
             let names: Vec<_> = (0..stage.output_maxima.len()).map(|digit| format!("x[{digit}]")).collect();
             let values = word_expressions(&names, words);
@@ -57,25 +56,25 @@ impl<'a> Butterfly<'a> {
 
         let mut source = format!("\n#define HAS_RADIX_4 {}\n", u8::from(fourth_root.is_some()));
         let product = self.factors.statements(syntax, "factor.part", reduced);
-        source += &returning("FUNCTION base times_factor(base x, base_factor factor)", product);
+        source += &base_function("times_factor(base x, base_factor factor)", &product);
         let mut widest = self.dft2();
         source += &in_place("dft2", &widest);
         if let Some(root) = fourth_root {
             let product = self.factors.constant_statements(syntax, root, reduced);
-            source += &returning("FUNCTION base times_fourth_root(base x)", product);
+            source += &base_function("times_fourth_root(base x)", &product);
             let [first, last] = self.dft4();
             source += &(in_place("dft4_first_stage", &first) + &in_place("dft4_last_stage", &last));
             widest = last;
         }
         let x = word_expressions(&["x"], words);
-        source += &returning("FUNCTION base settle(base x)", self.settle(&widest).statements(syntax, &x, &x));
+        source += &base_function("settle(base x)", &self.settle(&widest).statements(syntax, &x, &x));
         let Some(steps) = self.rough_subtractions() else {
             return source + "\nINLINE base tighten(base x) { return settle(x); }\n";
         };
         let step = |(top, routine): &(u32, Routine)| {
             format!("    if ({} > {top:#x}u) {{\n{}    }}\n", x[words - 1], routine.statements(syntax, &x, &x))
         };
-        source + &returning("FUNCTION base tighten(base x)", steps.iter().map(step).collect())
+        source + &base_function("tighten(base x)", &steps.iter().map(step).collect::<String>())
     }
 
     /// Subtractions of 4p, 2p and p, each for values whose top word is greater than its own. They

@@ -2,106 +2,79 @@
 //!
 //! These transforms are bound by the integer multiplier, not by memory. So the aim is few
 //! multiplications, through twiddles stored in a [`FactorForm`] and a fourth root of unity that is
-//! compiled in, and small groups, so that some always compute while others wait.
+//! compiled in, and small groups, so that some always compute while others wait. Matrix units, where
+//! there are any, take over the first stages. A batch too small to fill a GPU has a kernel of its own.
 
 mod butterfly;
+mod matrix;
+mod shape;
 mod tables;
 
 use papilio_codegen::chain::Syntax;
 use papilio_codegen::{FactorForm, Modulus, arithmetic, factor_form};
 use papilio_field::{FieldSpec, Form};
-use papilio_hal::{Capabilities, Device, KernelSource, Result, Stream};
+use papilio_hal::{Capabilities, KernelSource, Layout, Result, Stream};
 
 use self::butterfly::Butterfly;
-use crate::tiled::PASS_SOURCE;
-use crate::tiled::arguments::MAX_ROUNDS;
-use crate::tiled::family::{Family, Layouts, PassKernel, Tables};
+use self::shape::{GROUPS_PER_UNIT, Kind, Shapes, TINY};
+use crate::tiled::family::{Family, JointKernel, Layouts, PassKernel, Tables};
+use crate::tiled::joint::Chunks;
 use crate::tiled::recipe::Pass;
 use crate::tiled::table::Table;
+use crate::tiled::{JOINT_SOURCE, PASS_SOURCE};
 use crate::transform::Transform;
 
-/// Longer primes get radix-2 rounds only, to fit in registers and compile quickly.
-const MOST_TUNED_WORDS: usize = 8;
-
-const GROUP_BITS: u32 = 7;
-const WARP_BITS: u32 = 5;
-
-/// This leaves a thread 128 registers: four values, a twiddle and a product.
-const GROUPS_PER_UNIT: usize = 4;
-
-pub(crate) fn family(field: &FieldSpec, device: &Device) -> Result<Box<dyn Family>> {
-    Ok(Box::new(Wide::new(field, device.capabilities())))
-}
-
-struct Wide {
+pub(crate) struct Wide {
     /// In Montgomery form. The twiddles, and so the kernels, are the same for data in either form.
     field: FieldSpec,
+    modulus: Modulus,
     factors: FactorForm,
-    radix_bits: u32,
-    group_bits: u32,
-    tile_bits: u32,
-    compute_units: usize,
-    pass_kernel: KernelSource,
+    shapes: Shapes,
+    capabilities: Capabilities,
+    /// The text that every kernel of a pass starts from.
+    shared_text: String,
     fill_kernel: KernelSource,
 }
 
 impl Wide {
-    fn new(field: &FieldSpec, capabilities: &Capabilities) -> Wide {
+    pub fn new(field: &FieldSpec, capabilities: &Capabilities) -> Wide {
         let field = field.with_form(Form::Montgomery);
-        let modulus = Modulus::new(field.modulus(), field.width() / 4);
-        let is_tuned = modulus.words() <= MOST_TUNED_WORDS;
+        let modulus = Modulus::of(&field);
         let factors = factor_form(&modulus);
-        let fourth_root = field.root(2).ok().filter(|_| is_tuned).map(|root| {
+        let fourth_root = field.root(2).ok().filter(|_| modulus.is_short()).map(|root| {
             let negated = field.neg(&root);
             root.biguint().min(negated.biguint()).clone()
         });
-        let radix_bits = if fourth_root.is_some() { 2 } else { 1 };
-
-        let group_bits = capabilities.max_group_size.ilog2().min(GROUP_BITS);
-        let fitting_bits = (capabilities.local_bytes / field.width()).checked_ilog2().unwrap_or(0);
-        // A thread does two butterflies a round only where a unit has room for all its groups' tiles.
-        let has_room = fitting_bits > GROUP_BITS + radix_bits + GROUPS_PER_UNIT.ilog2();
-        let tile_bits = fitting_bits.min(GROUP_BITS + radix_bits + u32::from(has_room));
+        let shapes = Shapes::new(&modulus, fourth_root.is_some(), capabilities);
 
         let common = arithmetic(&field, capabilities) + &tables::layout_source(&factors);
-        let text = [
-            &common,
-            &Butterfly::new(&modulus, &factors).source(Syntax::of(capabilities), fourth_root.as_ref()),
-            &format!("#define TILE_LENGTH {}\n", 1 << tile_bits),
-            PASS_SOURCE,
-            include_str!("../../kernels/wide.h"),
-        ];
-        let pass_kernel = KernelSource::new("ntt_wide", text.concat())
-            .group_size(1 << group_bits)
-            .local_bytes((field.width() << tile_bits).min(capabilities.local_bytes))
-            .min_groups(if is_tuned { GROUPS_PER_UNIT } else { 1 });
-        let fill_kernel = tables::fill_source(&common, 1 << group_bits);
-        let compute_units = capabilities.compute_units.max(1);
-        Wide { field, factors, radix_bits, group_bits, tile_bits, compute_units, pass_kernel, fill_kernel }
+        let butterfly = Butterfly::new(&modulus, &factors).source(Syntax::of(capabilities), fourth_root.as_ref());
+        let shared_text = [&common, &butterfly, PASS_SOURCE].concat();
+        let fill_kernel = tables::fill_source(&common, 1 << shapes.group_bits);
+        Wide { field, modulus, factors, shapes, capabilities: capabilities.clone(), shared_text, fill_kernel }
+    }
+
+    fn source(&self, name: &str, tile_bits: u32, group_bits: u32, body: &str) -> KernelSource {
+        let tile = include_str!("../../kernels/wide_tile.h");
+        let text = format!("{}#define PLANE_LENGTH {}\n{tile}{body}", self.shared_text, 1 << tile_bits);
+        let groups = if self.modulus.is_short() { GROUPS_PER_UNIT << (self.shapes.group_bits - group_bits) } else { 1 };
+        let local_bytes = (self.field.width() << tile_bits).min(self.capabilities.local_bytes);
+        KernelSource::new(name, text).group_size(1 << group_bits).local_bytes(local_bytes).min_groups(groups)
+    }
+
+    fn short_source(&self, tile_bits: u32, head: &str) -> KernelSource {
+        let body = [head, include_str!("../../kernels/wide_short.h")].concat();
+        self.source("ntt_wide_short", tile_bits, tile_bits - 1, &body)
     }
 }
 
 impl Family for Wide {
-    fn split(&self, transform: &Transform, _: Layouts) -> Vec<Vec<u32>> {
-        let (stages, radix_bits) = (transform.log_input_length(), self.radix_bits);
-        if stages == 0 {
-            return vec![vec![0]];
-        }
-        // Strided passes keep two lanes, to move 64 adjacent bytes. A single round needs no tile.
-        let tile_stages = self.tile_bits.saturating_sub(1);
-        let most_rounds = (tile_stages / radix_bits).clamp(1, MAX_ROUNDS as u32);
-        let rounds = stages.div_ceil(radix_bits);
-        let fits_one_tile = stages <= self.tile_bits && rounds <= MAX_ROUNDS as u32;
-        // A tile of an odd number of stages has room for a radix-2 round beside its full ones.
-        let odd_stage_is_free = stages % radix_bits == 1 && tile_stages % radix_bits == 1 && tile_stages > 1;
-        let passes = if fits_one_tile { 1 } else { (rounds - u32::from(odd_stage_is_free)).div_ceil(most_rounds) };
-        let rounds_of = |pass: u32| (rounds + passes - 1 - pass) / passes;
-        let mut split: Vec<Vec<u32>> = (0..passes).map(|pass| vec![radix_bits; rounds_of(pass) as usize]).collect();
-        // The first round has no twiddles, so it is wasted on the odd stage.
-        if let Some(odd_round) = split[0].last_mut() {
-            *odd_round -= rounds * radix_bits - stages;
-        }
-        split
+    fn size_class(&self, values: u64) -> u32 {
+        self.shapes.size_class(values)
+    }
+
+    fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
+        self.shapes.split(transform, layouts)
     }
 
     fn tables(&self, stream: &Stream, tables: &[Table]) -> Result<Tables> {
@@ -109,8 +82,35 @@ impl Family for Wide {
     }
 
     fn kernel(&self, _: &Transform, pass: &Pass, _: Layouts) -> PassKernel {
-        let lane_bits = self.tile_bits.saturating_sub(pass.stages()).min(self.group_bits);
-        PassKernel { source: self.pass_kernel.clone(), lane_bits, padded_columns: None }
+        let (tile_bits, group_bits) = (self.shapes.tile_bits(pass), self.shapes.group_bits);
+        let usual = include_str!("../../kernels/wide.h");
+        let source = match self.shapes.kind(pass) {
+            Kind::Usual => {
+                self.source("ntt_wide", tile_bits, group_bits, &format!("#define HAS_MATRIX_ROUND 0\n{usual}"))
+            }
+            Kind::Matrix => {
+                let body = format!("#define HAS_MATRIX_ROUND 1\n{}{usual}", matrix::source(&self.modulus));
+                self.source("ntt_wide", tile_bits, group_bits, &body).local_bytes(matrix::LOCAL_BYTES)
+            }
+            Kind::Short => {
+                self.short_source(tile_bits, "#define PASSES 1\n").starts_early(self.capabilities.early_starts)
+            }
+        };
+        let lane_bits = tile_bits.saturating_sub(pass.stages()).min(group_bits);
+        PassKernel { source, lane_bits, padded_columns: None }
+    }
+
+    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], layouts: Layouts) -> Option<JointKernel> {
+        // The counters need PTX's acquire and release, which every target with prefetch hints has.
+        let has_recent_ptx = self.capabilities.inline_ptx && self.capabilities.prefetch_hints;
+        if !has_recent_ptx || layouts.size_class != TINY || layouts.output == Layout::RowMajor {
+            return None;
+        }
+        let tile_bits = self.shapes.tile_bits(passes[0]).max(self.shapes.tile_bits(passes[1]));
+        let chunks = Chunks::new(passes, transform.log_length, 0, tile_bits)?;
+        // The device holds all groups of both passes at once, with registers to spare.
+        let source = self.short_source(tile_bits, &format!("#define PASSES 2\n{JOINT_SOURCE}")).min_groups(1);
+        Some(JointKernel { source, tile_bits, chunks, margin: u32::MAX.into() })
     }
 
     fn numbers_rows_by_position(&self) -> bool {
@@ -118,11 +118,9 @@ impl Family for Wide {
     }
 
     fn lane_bits(&self, pass: &Pass, kernel_lane_bits: u32, instances: u64) -> u32 {
-        let leaving_groups = |groups: usize| (instances >> groups.ilog2()).checked_ilog2().unwrap_or(0);
-        let busying_threads = |thread_bits: u32| (thread_bits + self.radix_bits).saturating_sub(pass.stages());
-        // A growing batch fills one warp on each unit, then one group, then all groups, then the tiles.
-        let lane_bits = leaving_groups(self.compute_units).max(busying_threads(WARP_BITS));
-        let lane_bits = lane_bits.min(busying_threads(self.group_bits));
-        lane_bits.max(leaving_groups(self.compute_units * GROUPS_PER_UNIT)).min(kernel_lane_bits)
+        match self.shapes.kind(pass) {
+            Kind::Usual => self.shapes.spreading_lane_bits(pass, instances).min(kernel_lane_bits),
+            Kind::Matrix | Kind::Short => kernel_lane_bits,
+        }
     }
 }

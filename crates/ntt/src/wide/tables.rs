@@ -2,10 +2,11 @@
 
 use papilio_codegen::FactorForm;
 use papilio_field::{FieldSpec, Form, Scalar};
-use papilio_hal::{Arg, Format, KernelSource, Result, Stream, bail};
+use papilio_hal::{Arg, Format, KernelSource, Result, Stream, View, bail};
 
+use super::matrix;
 use crate::tiled::family::Tables;
-use crate::tiled::recipe::Twiddles;
+use crate::tiled::recipe::{MATRIX_RADIX_BITS, Twiddles};
 use crate::tiled::table::Table;
 
 const ROWS_IN_BLOCK: usize = 8;
@@ -33,7 +34,7 @@ pub(super) fn build(
     fill: &KernelSource,
     tables: &[Table],
 ) -> Result<Tables> {
-    let words = Format::<u32>::plain();
+    let entry_words = factors.parts() * field.width() / 4;
     let mut starts = vec![0];
     for table in tables {
         if table.log_rows() > MOST_LOG_ROWS {
@@ -41,38 +42,48 @@ pub(super) fn build(
         }
         let stored_digits = (1 << table.radix_bits) - first_digit(table) as usize;
         let entries = (1usize << table.log_rows()).max(ROWS_IN_BLOCK) * stored_digits;
-        starts.push(starts[starts.len() - 1] + entries * factors.parts() * field.width() / 4);
+        let words = if is_matrices(table) { matrix::table_length(table) } else { entries * entry_words };
+        starts.push(starts[starts.len() - 1] + words);
     }
     // SAFETY: a pass reads only the rows of its tables, all of which are written below.
-    let buffer = unsafe { stream.uninit(&words, starts[tables.len()].max(1))? };
+    let buffer = unsafe { stream.uninit(&Format::<u32>::plain(), starts[tables.len()].max(1))? };
 
-    if !tables.is_empty() {
-        let kernel = stream.device().compile(fill)?;
-        let formulas: Vec<u8> = tables.iter().flat_map(|table| formula(field, factors, table)).collect();
-        let formulas = stream.upload(&words, &bytemuck::pod_collect_to_vec(&formulas))?;
-        let formula_words = formulas.len() / tables.len();
-        for (number, table) in tables.iter().enumerate() {
-            let first_digit = first_digit(table);
-            let arguments = [
-                Arg::write(buffer.slice(starts[number]..starts[number + 1])?.raw()),
-                Arg::read(formulas.slice(number * formula_words..(number + 1) * formula_words)?.raw()),
-                Arg::value(&table.radix_bits),
-                Arg::value(&table.window_bits),
-                Arg::value(&table.early_bits),
-                Arg::value(&first_digit),
-            ];
-            let groups = (1u64 << table.log_rows()).div_ceil(kernel.group_size() as u64);
-            // SAFETY: these are the kernel's parameters. It reads one formula and writes the table's
-            // rows, for which the first view was sized.
-            unsafe { stream.launch(&kernel, groups, &arguments)? };
+    let chunk_words = 1 << (field.width() / 4).trailing_zeros().min(2);
+    let mut offsets = Vec::new();
+    for (table, range) in tables.iter().zip(starts.windows(2)) {
+        let (view, start) = (buffer.slice(range[0]..range[1])?, (range[0] / chunk_words) as u64);
+        if is_matrices(table) {
+            stream.write(&matrix::table_words(field, table), view)?;
+            offsets.push(start);
+        } else {
+            compute(stream, fill, &formula(field, factors, table), table, view)?;
+            let missing_chunks = first_digit(table) as usize * ROWS_IN_BLOCK * entry_words / chunk_words;
+            offsets.push(start.wrapping_sub(missing_chunks as u64));
         }
     }
-    let chunk_words = 1 << (field.width() / 4).trailing_zeros().min(2);
-    let digit_chunks = (ROWS_IN_BLOCK * factors.parts() * field.width() / 4 / chunk_words) as u64;
-    let offset = |(start, table): (&usize, &Table)| {
-        ((start / chunk_words) as u64).wrapping_sub(u64::from(first_digit(table)) * digit_chunks)
-    };
-    Ok(Tables { buffer, offsets: starts.iter().zip(tables).map(offset).collect() })
+    Ok(Tables { buffer, offsets })
+}
+
+fn is_matrices(table: &Table) -> bool {
+    table.radix_bits == MATRIX_RADIX_BITS
+}
+
+fn compute(stream: &Stream, fill: &KernelSource, formula: &[u8], table: &Table, to: View<'_, u32>) -> Result<()> {
+    let kernel = stream.device().compile(fill)?;
+    let formula = stream.upload(&Format::<u32>::plain(), &bytemuck::pod_collect_to_vec(formula))?;
+    let first_digit = first_digit(table);
+    let arguments = [
+        Arg::write(to.raw()),
+        Arg::read(&formula),
+        Arg::value(&table.radix_bits),
+        Arg::value(&table.window_bits),
+        Arg::value(&table.early_bits),
+        Arg::value(&first_digit),
+    ];
+    let groups = (1u64 << table.log_rows()).div_ceil(kernel.group_size() as u64);
+    // SAFETY: these are the kernel's parameters. It reads one formula and writes the table's rows,
+    // for which the view was sized.
+    unsafe { stream.launch(&kernel, groups, &arguments) }
 }
 
 /// The first digit that is stored.
