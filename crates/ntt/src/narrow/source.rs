@@ -14,7 +14,7 @@ use crate::transform::Transform;
 
 const SOURCE: &str = include_str!("../../kernels/narrow.h");
 const LINE_BYTES: usize = 128;
-const MOST_BYTES_FETCHED_EARLY: usize = 128;
+const MOST_BITS_FETCHED_EARLY: u32 = 4;
 
 /// One of a kernel's passes, with every value's place at every step.
 pub(super) struct Part<'a> {
@@ -51,7 +51,7 @@ pub(super) fn kernel(family: &Narrow, transform: &Transform, parts: &[Part<'_>])
     for (number, part) in parts.iter().enumerate() {
         constants +=
             &list_macro("WORK", number, &known_work(family, transform, part, number, first_step, parts.len() > 1));
-        constants += &list_macro("STEPS", number, &step_list(family, part, first_step));
+        constants += &list_macro("STEPS", number, &step_list(part, first_step));
         first_step += part.steps.len();
     }
     let (name, joint_source) = if parts.len() == 1 { ("narrow_pass", "") } else { ("narrow_passes", JOINT_SOURCE) };
@@ -126,9 +126,9 @@ fn known_work(
     list
 }
 
-fn step_list(family: &Narrow, Part { pass, steps, shape, .. }: &Part<'_>, first_step: usize) -> Vec<String> {
+fn step_list(Part { pass, steps, shape, .. }: &Part<'_>, first_step: usize) -> Vec<String> {
     // With registers to spare, the twiddles are on their way while the thread waits at the barrier.
-    let fetches_early = family.word_bytes() << shape.size.register_bits <= MOST_BYTES_FETCHED_EARLY;
+    let fetches_early = shape.size.register_bits <= MOST_BITS_FETCHED_EARLY;
     let mut list: Vec<String> = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let step_number = first_step + index;
