@@ -26,6 +26,16 @@ pub fn most_input_bytes() -> usize {
     host_memory::total_bytes() / 4 * 3
 }
 
+/// Refuses inputs and a result of these sizes, if memory cannot hold them all at once.
+pub fn expect_room(input_bytes: usize, result_bytes: usize) -> Result {
+    let total = host_memory::total_bytes();
+    if input_bytes.saturating_add(result_bytes) > total {
+        let sizes = format!("{input_bytes} bytes of input and {result_bytes} of result");
+        return Err(Failure::new(format!("out of host memory: {sizes} are more than this machine's {total}")));
+    }
+    Ok(())
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let most = most_input_bytes();
     let bytes = if is_standard(path) {
@@ -111,6 +121,13 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     draft.as_file().sync_data()?;
     draft.persist(&path)?;
     Ok(())
+}
+
+#[test]
+fn an_input_and_its_result_must_fit_together() {
+    let half = host_memory::total_bytes() / 2;
+    assert!(expect_room(half, half).is_ok());
+    assert!(expect_room(half + 1, half + 1).is_err() && expect_room(1, usize::MAX).is_err());
 }
 
 #[test]

@@ -60,10 +60,13 @@ impl Options {
         let values: Cow<[u32]> =
             bytemuck::try_cast_slice(bytes).map_or_else(|_| bytemuck::pod_collect_to_vec(bytes).into(), Cow::from);
         let (mut output, mut job) = (Vec::new(), Job::new());
-        match self.operation {
-            Operation::Pack => job.pack_into(&layout, &values, &mut output)?,
-            Operation::Unpack => job.unpack_into(&layout, &values, count, &mut output)?,
+        let result_words = match self.operation {
+            Operation::Pack => job.pack_into(&layout, &values, &mut output).and(layout.packed_len(count))?,
+            Operation::Unpack => {
+                job.unpack_into(&layout, &values, count, &mut output).and(layout.unpacked_len(count))?
+            }
         };
+        files::expect_room(input.len(), 4 * result_words)?;
         session.run("transforming", job)?;
         self.output.write_with(|out| out.write_all(bytemuck::cast_slice(&output)))
     }

@@ -4,8 +4,8 @@ use clap::{Args, ValueEnum};
 use papilio::{Basis, Job, Lde};
 
 use super::transform::TransformOptions;
-use crate::Result;
 use crate::session::{GlobalOptions, Session};
+use crate::{Result, files};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum BasisName {
@@ -46,6 +46,7 @@ impl Options {
 
         let (mut output, mut job) = (Vec::new(), Job::new());
         job.lde_into(&lde, &input, &mut output)?;
+        files::expect_room(input.len(), input.len().saturating_mul(self.blowup))?;
         session.run("extending", job)?;
         values.write(&session, &field, &output)
     }

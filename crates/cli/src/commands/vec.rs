@@ -9,7 +9,7 @@ use papilio::vec::Operation;
 
 use crate::session::{GlobalOptions, Session};
 use crate::values::{ValueOptions, scalar};
-use crate::{Failure, Result};
+use crate::{Failure, Result, files};
 
 #[derive(Args)]
 pub struct Options {
@@ -48,7 +48,13 @@ impl Options {
         }
 
         let session = Session::start(global)?;
-        let inputs = paths.iter().map(|path| self.values.read(&session, &field, path)).collect::<Result<Vec<_>>>()?;
+        let mut inputs = vec![self.values.read(&session, &field, paths[0])?];
+        let (bytes, each) = (inputs[0].len(), field.element_bytes());
+        // A second input must be as long as the first.
+        files::expect_room(paths.len() * bytes, operation.output_length(bytes / each) * each)?;
+        for path in &paths[1..] {
+            inputs.push(self.values.read(&session, &field, path)?);
+        }
         let inputs: Vec<_> = inputs.iter().map(Vec::as_slice).collect();
         let (mut output, mut job) = (Vec::new(), Job::new());
         job.vec_into(&field, operation, &inputs, scalar.as_ref(), &mut output)?;
