@@ -102,6 +102,7 @@ impl Scalar {
     }
 }
 
+// The only integer type, for good: with a second, a literal such as `shift(7)` would not compile.
 impl From<u64> for Scalar {
     fn from(value: u64) -> Self {
         Self::from_biguint(value.into())

@@ -144,14 +144,15 @@ impl<'a> Job<'a> {
         self.cancel_when(move || token.is_cancelled())
     }
 
-    /// Cancels the job once `condition` holds. Several threads ask it, every few megabytes.
+    /// Cancels the job once `condition` holds. Several threads ask it, every few megabytes. It must
+    /// not use any pool.
     pub fn cancel_when(&mut self, condition: impl Fn() -> bool + Send + Sync + 'a) -> &mut Self {
         self.conditions.push(Box::new(condition));
         self
     }
 
     /// Tells `listener` the share of the job that is done, after each piece and from any thread. The
-    /// share never falls, and is 1 only when every task is done.
+    /// share never falls, and is 1 only when every task is done. The listener must not use any pool.
     pub fn on_progress(&mut self, listener: impl FnMut(f64) + Send + 'a) -> &mut Self {
         self.listener = Some(Box::new(listener));
         self

@@ -153,6 +153,7 @@ impl From<&Scalar> for Expr<'_> {
     }
 }
 
+// The only integer type, for good, as for `Scalar`.
 impl From<u64> for Expr<'_> {
     fn from(value: u64) -> Self {
         Scalar::from(value).into()
