@@ -6,6 +6,7 @@
 mod context;
 mod device;
 mod driver;
+mod event;
 pub mod interop;
 mod kernel;
 mod launch;

@@ -1,17 +1,17 @@
-//! Streams and events.
+//! Streams.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
-use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUDA_MEMCPY2D, CUdeviceptr, CUevent, CUevent_flags, CUmemorytype, CUresult, CUstream};
+use cudarc::driver::sys::{self, CUDA_MEMCPY2D, CUdeviceptr, CUmemorytype, CUstream};
 use papilio_hal::Result;
 use papilio_hal::backend::{self, Arg, Region, Span, downcast};
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::driver::{call, check, driver};
+use crate::driver::call;
+use crate::event::CudaEvent;
 use crate::kernel::CudaKernel;
 use crate::launch::launch;
 use crate::memory::address_of;
@@ -138,15 +138,8 @@ impl backend::Stream for CudaStream {
     }
 
     fn record(&self, timed: bool) -> Result<Box<dyn backend::Event>> {
-        let flags = if timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
-        let mut raw = null_mut();
-        // SAFETY: the stream is alive and of the current context.
-        self.context.enter(|| unsafe {
-            call!(cuEventCreate(&mut raw, flags as u32))?;
-            let event: Box<dyn backend::Event> = Box::new(CudaEvent { raw, context: self.context.clone() });
-            call!(cuEventRecord(raw, self.raw))?;
-            Ok(event)
-        })
+        // SAFETY: the stream is alive, and of this context.
+        Ok(Box::new(unsafe { CudaEvent::record(&self.context, self.raw, timed)? }))
     }
 
     fn wait(&self, event: &dyn backend::Event) -> Result<()> {
@@ -167,45 +160,5 @@ impl Drop for CudaStream {
             // SAFETY: it is ours, and the driver keeps it until its work has run.
             self.context.release(|| unsafe { call!(cuStreamDestroy_v2(self.raw)) });
         }
-    }
-}
-
-struct CudaEvent {
-    raw: CUevent,
-    context: Arc<Context>,
-}
-
-// SAFETY: the driver API is thread-safe, and the event is recorded only before it is shared.
-unsafe impl Send for CudaEvent {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for CudaEvent {}
-
-impl backend::Event for CudaEvent {
-    fn is_done(&self) -> Result<bool> {
-        // SAFETY: the event is alive.
-        self.context.enter(|| match unsafe { sys::cuEventQuery(self.raw) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            code => check("cuEventQuery", code).map(|()| true),
-        })
-    }
-
-    fn synchronize(&self) -> Result<()> {
-        // SAFETY: the event is alive.
-        self.context.enter(|| unsafe { call!(cuEventSynchronize(self.raw)) })
-    }
-
-    fn elapsed_since(&self, earlier: &dyn backend::Event) -> Result<Duration> {
-        let (earlier, elapsed_time, mut milliseconds) = (downcast::<Self>(earlier)?, driver()?.elapsed_time, 0.0);
-        // SAFETY: both events are alive.
-        let mut measure = || unsafe { elapsed_time(&mut milliseconds, earlier.raw, self.raw) };
-        self.context.enter(|| check("cuEventElapsedTime", measure()))?;
-        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
-    }
-}
-
-impl Drop for CudaEvent {
-    fn drop(&mut self) {
-        // SAFETY: it is ours, and the driver keeps it until the stream has got there.
-        self.context.release(|| unsafe { call!(cuEventDestroy_v2(self.raw)) });
     }
 }
