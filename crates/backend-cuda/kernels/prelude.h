@@ -13,7 +13,13 @@ typedef uint4 u32x4;
 #define HAS_PTX 1
 #define HAS_SHUFFLES 1
 
-#if PAPILIO_MIN_GROUPS
+// Saving registers for more groups than a multiprocessor's shared memory holds would only cause spills.
+#define PAPILIO_UNIT_KIB (__CUDA_ARCH__ < 800 ? 96 : __CUDA_ARCH__ == 800 ? 164 : __CUDA_ARCH__ < 900 || __CUDA_ARCH__ >= 1200 ? 100 : 228)
+#define PAPILIO_GROUPS_THAT_FIT (PAPILIO_UNIT_KIB * 1024 / (PAPILIO_LOCAL_BYTES + 1024))
+
+#if PAPILIO_MIN_GROUPS > PAPILIO_GROUPS_THAT_FIT && PAPILIO_GROUPS_THAT_FIT > 0
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, PAPILIO_GROUPS_THAT_FIT)
+#elif PAPILIO_MIN_GROUPS
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, PAPILIO_MIN_GROUPS)
 #else
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
