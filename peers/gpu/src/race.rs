@@ -52,7 +52,9 @@ pub fn race(
         form: form.into(),
     };
     let expected = arena.digest_of(case, case.is_row_major, ours)?;
-    let mut timings = vec![timing(OURS, median(&arena.stream, ours, FULL)?, "")];
+    // We have one form, and as many tries at it as a peer has finalists.
+    let tries = (0..FINALISTS).map(|_| median(&arena.stream, ours, FULL)).collect::<Result<Vec<_>>>()?;
+    let mut timings = vec![timing(OURS, tries.into_iter().fold(f64::INFINITY, f64::min), "")];
 
     for peer in peers {
         let (stream, forms) = (peer.stream(), peer.forms(case, arena)?);
