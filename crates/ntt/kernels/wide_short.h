@@ -24,7 +24,7 @@ INLINE void look_ahead(Upcoming *upcoming, const Pass *pass, Lane lane, u32 roun
     Upcoming upcoming = {0};                                                                 \
     look_ahead(&upcoming, &pass, lane, 0, THREAD_ID)
 
-INLINE void finish_pass(const Pass *pass, Lane lane, Upcoming current) {
+INLINE void finish_pass(const Pass *pass, Lane lane, Upcoming upcoming) {
     u32 digit_step = GROUP_SIZE, place = THREAD_ID;
     base x[2];
     UNROLL for (u32 d = 0; d < 2; d++) {
@@ -32,10 +32,11 @@ INLINE void finish_pass(const Pass *pass, Lane lane, Upcoming current) {
     }
 
     NO_UNROLL for (u32 done = 1;; done++) {
-        if (current.twiddles == TWIDDLE_ALL) x[0] = times_factor(x[0], twiddle(current.row, 0));
+        if (upcoming.twiddles == TWIDDLE_ALL) x[0] = times_factor(x[0], twiddle(upcoming.row, 0));
+        // Copied before the next loads start. After them, NVIDIA's compiler makes the product wait for those too.
+        Upcoming current = upcoming;
         u32 next_place = first_place(THREAD_ID, digit_step / 2, 1);
-        Upcoming next;
-        if (done < pass->round_count) look_ahead(&next, pass, lane, done, next_place);
+        if (done < pass->round_count) look_ahead(&upcoming, pass, lane, done, next_place);
         if (current.twiddles != TWIDDLE_NONE) {
             x[0] = tighten(x[0]);
             x[1] = times_factor(x[1], current.second);
@@ -45,7 +46,6 @@ INLINE void finish_pass(const Pass *pass, Lane lane, Upcoming current) {
 
         UNROLL for (u32 d = 0; d < 2; d++) tile_store(lane.tile + cell(place | d * digit_step), x[d]);
         BARRIER();
-        current = next;
         place = next_place;
         digit_step /= 2;
         UNROLL for (u32 d = 0; d < 2; d++) x[d] = tile_load(lane.tile + cell(place | d * digit_step));
