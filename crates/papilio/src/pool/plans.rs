@@ -59,7 +59,10 @@ impl Plans {
         let mut slot = slot.lock();
         if let Some(plan) = slot.clone().and_then(|plan| plan.downcast::<P>().ok()) {
             drop(slot);
-            return workers::run(|| run(&plan));
+            let outcome = workers::run(|| run(&plan));
+            // A batch of another size may have given it more tables.
+            self.settle(key, plan.table_bytes(), bound);
+            return outcome;
         }
         // The first run is part of building, as it may compile kernels and make tables.
         let outcome = workers::run(|| build().and_then(|plan| Ok((run(&plan)?, plan))));
