@@ -5,14 +5,17 @@ use papilio::Order::{BitReversed, Natural};
 use papilio::{Field, Ntt};
 
 use super::lengths::with_output_length;
-use super::options::{CHOSEN, some_shift};
-use super::{Case, Operation, Placement, Shift, large, named};
+use super::options::{CHOSEN, force_several_passes, some_shift};
+use super::{Case, Operation, Placement, Shift, large, naive, named};
 use crate::{Context, Depth, Outcome, Suite, ensure};
 
 /// Enough for small tiles on every compute unit.
 const LITTLE_BYTES: usize = 1 << 20;
 
 pub(super) fn add_checks(suite: &mut Suite) {
+    if !suite.device().capabilities().native {
+        add_small_tiles(suite);
+    }
     if !suite.device().capabilities().is_gpu {
         return;
     }
@@ -34,7 +37,21 @@ pub(super) fn add_checks(suite: &mut Suite) {
     }
     for (name, log_n, count) in [("goldilocks", 14, 1), ("babybear", 16, 257), ("bn254", 12, 1)] {
         let case = Case::new(&named(name), log_n, count);
-        suite.add(format!("ntt/batches/{name}/streams-at-once"), move |context| streams_at_once(context, &case));
+        suite.add_large(format!("ntt/batches/{name}/streams-at-once"), 4 * case.bytes(), move |context| {
+            streams_at_once(context, &case)
+        });
+    }
+}
+
+/// The kernels that a GPU takes for little work, on any device that compiles.
+fn add_small_tiles(suite: &mut Suite) {
+    for (name, mix) in [("goldilocks", CHOSEN[0]), ("babybear", CHOSEN[1])] {
+        let case = mix.applied_to(Case::new(&named(name), 7, 1));
+        suite.add(format!("ntt/batches/{name}/small-tiles"), move |context| {
+            context.device = context.device.posing_as_gpu();
+            force_several_passes(context, &case);
+            naive::check(context, &case)
+        });
     }
 }
 
