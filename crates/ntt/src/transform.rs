@@ -121,13 +121,13 @@ fn in_base_field(field: &FieldSpec, value: &Scalar) -> Result<Scalar, String> {
 
 /// One way of running a [`Transform`] on a device.
 pub(crate) trait Engine: Send + Sync {
-    /// Does now the compiling and table building that a run on batches of this layout needs.
+    /// Does now the compiling and table building that the smallest ordinary batch of this layout needs.
     fn prepare(&self, layout: Layout) -> Result<()>;
 
     /// Queues the transform. The batches have been checked: they are on this device, of this field,
     /// of the right lengths and of the same number of columns, at least one. They share no element,
     /// unless `in_place`, when they are the same. Whatever can fail for want of memory or of a
-    /// compiler must do so before the first kernel is queued.
+    /// compiler must do so before anything that changes the output is queued.
     fn run(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>, in_place: bool) -> Result<()>;
 
     /// The device memory that the tables built so far take.

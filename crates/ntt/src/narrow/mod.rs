@@ -19,7 +19,7 @@ use self::tile::{Placement, TileSize};
 use self::tuning::{Goal, Tuning};
 use crate::tiled::arguments::MAX_ROUNDS;
 use crate::tiled::family::{Family, JointKernel, Layouts, PassKernel, Tables};
-use crate::tiled::joint::Chunks;
+use crate::tiled::joint::{Chunks, WHOLE_PASS, can_join};
 use crate::tiled::recipe::{Pass, Side};
 use crate::tiled::table::Table;
 use crate::transform::Transform;
@@ -34,12 +34,7 @@ pub(crate) struct Narrow {
     twiddle_field: FieldSpec,
     log_degree: u32,
     syntax: Syntax,
-    is_gpu: bool,
-    has_recent_ptx: bool,
-    compute_units: usize,
-    cache_bytes: usize,
-    max_group_size: usize,
-    local_bytes: usize,
+    capabilities: Capabilities,
 }
 
 /// A pass's tile, and how it lies in memory.
@@ -70,19 +65,14 @@ impl Narrow {
             twiddle_field: field.base().with_form(form),
             log_degree: field.degree().ilog2(),
             syntax: Syntax::of(capabilities),
-            is_gpu: capabilities.is_gpu,
-            has_recent_ptx: capabilities.inline_ptx && capabilities.prefetch_hints,
-            compute_units: capabilities.compute_units.max(1),
-            cache_bytes: capabilities.cache_bytes,
-            max_group_size: capabilities.max_group_size,
-            local_bytes: capabilities.local_bytes,
+            capabilities: capabilities.clone(),
         })
     }
 
     fn tuning(&self, layouts: Layouts) -> Tuning {
         let tuning = Tuning::of(self.prime, layouts.size_class);
         // A CPU has too few registers for long unrolled code to repay the time it takes to compile.
-        if self.is_gpu { tuning } else { Tuning { register_bits: 3, ..tuning } }
+        if self.capabilities.is_gpu { tuning } else { Tuning { register_bits: 3, ..tuning } }
     }
 
     fn word_bytes(&self) -> usize {
@@ -104,8 +94,8 @@ impl Narrow {
     }
 
     fn max_tile_bits(&self, tuning: Tuning) -> u32 {
-        let by_threads = self.max_group_size.max(1).ilog2() + tuning.register_bits;
-        let by_memory = (self.local_bytes / self.word_bytes()).max(1).ilog2();
+        let by_threads = self.capabilities.max_group_size.max(1).ilog2() + tuning.register_bits;
+        let by_memory = (self.capabilities.local_bytes / self.word_bytes()).max(1).ilog2();
         // A tile of one thread needs no local memory.
         tuning.max_tile_bits.min(by_threads).min(by_memory).max(tuning.register_bits)
     }
@@ -150,7 +140,7 @@ impl Narrow {
         layouts: Layouts,
     ) -> Option<([Shape; 2], Chunks)> {
         let tuning = self.tuning(layouts);
-        if !self.has_recent_ptx || layouts.output == Layout::RowMajor || !tuning.joins_passes {
+        if !can_join(&self.capabilities, layouts.output) || !tuning.joins_passes {
             return None;
         }
         let mut shapes = [self.shape(passes[0], layouts), self.shape(passes[1], layouts.after_first_pass())];
@@ -167,7 +157,7 @@ impl Narrow {
 
     /// The part of the cache that a chunk takes.
     fn cache_share(&self, size: TileSize, chunks: Chunks) -> f64 {
-        self.word_bytes() as f64 * f64::from(size.bits() + chunks.bits).exp2() / self.cache_bytes as f64
+        self.word_bytes() as f64 * f64::from(size.bits() + chunks.bits).exp2() / self.capabilities.cache_bytes as f64
     }
 
     /// The bytes that a tile has side by side in memory.
@@ -206,18 +196,24 @@ impl Family for Narrow {
         ];
         let margin = match self.tuning(layouts).goal {
             // Half of the groups that are running are the first pass's.
-            Goal::Throughput { .. } => (self.compute_units * self.resident_groups(shapes[0].size, layouts) / 2) as u64,
-            Goal::Latency { .. } => u32::MAX.into(),
+            Goal::Throughput { .. } => {
+                (self.capabilities.compute_units * self.resident_groups(shapes[0].size, layouts) / 2) as u64
+            }
+            Goal::Latency { .. } => WHOLE_PASS,
         };
         let source = source::kernel(self, transform, &parts);
         Some(JointKernel { source, tile_bits: shapes[0].size.bits(), chunks, margin })
     }
 
     fn size_class(&self, values: u64) -> u32 {
-        if !self.is_gpu {
+        if !self.capabilities.is_gpu {
             return 0;
         }
         let bytes = values.saturating_mul(self.word_bytes() as u64);
-        tuning::size_class(self.prime, bytes / self.compute_units as u64, bytes <= self.cache_bytes as u64 / 2)
+        tuning::size_class(
+            self.prime,
+            bytes / self.capabilities.compute_units.max(1) as u64,
+            bytes <= self.capabilities.cache_bytes as u64 / 2,
+        )
     }
 }

@@ -28,7 +28,7 @@ pub(super) struct Part<'a> {
 impl<'a> Part<'a> {
     pub fn new(family: &Narrow, pass: &'a Pass, layouts: Layouts, shape: Shape) -> Part<'a> {
         let mut steps = tile::steps(pass, shape.size, shape.input, shape.output);
-        let cells = tile::cell_weights(&mut steps, shape.size, family.word_bytes(), family.local_bytes);
+        let cells = tile::cell_weights(&mut steps, shape.size, family.word_bytes(), family.capabilities.local_bytes);
         Part { pass, layouts, shape, steps, cells }
     }
 
@@ -104,7 +104,10 @@ fn known_work(
         ("last_group_is_partial", (instance_bits < size.lane_bits).into()),
         ("lanes_are_columns", (transform.log_length == size.stages).into()),
         ("has_padding_columns", (shape.padded_columns > layouts.few_columns).into()),
-        ("prefetches_lines", (family.has_recent_ptx && family.run_bytes(size, shape.input) < LINE_BYTES).into()),
+        (
+            "prefetches_lines",
+            (family.capabilities.prefetch_hints && family.run_bytes(size, shape.input) < LINE_BYTES).into(),
+        ),
         ("streams_input", (streams && number == 0).into()),
         ("streams_output", (streams && number == 1).into()),
         ("pass.stages", size.stages),

@@ -4,7 +4,7 @@ use super::tile::{Placement, TileSize};
 use super::tuning::{Goal, Tuning};
 use super::{Narrow, Shape};
 use crate::options::Order;
-use crate::tiled::family::Layouts;
+use crate::tiled::family::{Layouts, even_shares};
 use crate::tiled::recipe::{Pass, Side};
 use crate::transform::Transform;
 
@@ -85,8 +85,7 @@ fn cheapest(
 
 /// As few parts of at most `most` as make `total`, and as even.
 fn evenly(total: u32, most: u32) -> Vec<u32> {
-    let count = total.div_ceil(most);
-    (0..count).map(|part| (total + count - 1 - part) / count).collect()
+    even_shares(total, total.div_ceil(most)).collect()
 }
 
 /// The cost of one launch for these passes, in units of the time that copying the

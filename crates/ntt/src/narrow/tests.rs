@@ -91,7 +91,7 @@ fn every_value_has_a_cell_of_its_own_and_common_passes_have_no_bank_conflicts() 
         for pass in recipe(&forward(field, log_length), layouts).passes {
             let Shape { size, input, output, .. } = family.shape(&pass, layouts);
             let mut steps = tile::steps(&pass, size, input, output);
-            let weights = tile::cell_weights(&mut steps, size, field.width(), family.local_bytes);
+            let weights = tile::cell_weights(&mut steps, size, field.width(), family.capabilities.local_bytes);
             let cells = |bits: &[u32]| {
                 let add_bit = |cells: Vec<u32>, &bit: &u32| {
                     cells.iter().flat_map(|cell| [*cell, cell + weights[bit as usize]]).collect()

@@ -85,3 +85,8 @@ pub(crate) struct JointKernel {
     /// The tiles that the first pass should be ahead by, so that the second seldom waits.
     pub margin: u64,
 }
+
+/// `count` parts of `total` that differ by at most 1, the larger first.
+pub(crate) fn even_shares(total: u32, count: u32) -> impl Iterator<Item = u32> {
+    (0..count).map(move |part| (total + count - 1 - part) / count)
+}

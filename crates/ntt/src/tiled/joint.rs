@@ -8,13 +8,20 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use papilio_hal::{Buffer, Format, Result, Stream, bail};
+use papilio_hal::{Buffer, Capabilities, Format, Layout, Result, Stream, bail};
 use parking_lot::Mutex;
 
 use super::recipe::Pass;
 
 /// The groups of both passes must fit one launch.
 const MOST_TILES: u64 = (1 << 30) - 1;
+/// The margin with which every tile of the first pass comes before any of the second.
+pub(crate) const WHOLE_PASS: u64 = MOST_TILES;
+
+/// The counters need PTX's acquire and release, which every target with prefetch hints has.
+pub(crate) fn can_join(capabilities: &Capabilities, output: Layout) -> bool {
+    capabilities.inline_ptx && capabilities.prefetch_hints && output == Layout::ColumnMajor
+}
 
 /// A group's number is its tile's, with the two runs of bits that begin at `start` exchanged.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

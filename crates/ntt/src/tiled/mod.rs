@@ -115,7 +115,8 @@ impl Tiled {
 
 impl Engine for Tiled {
     fn prepare(&self, layout: Layout) -> Result<()> {
-        let layouts = Layouts { input: layout, output: layout, few_columns: None, size_class: self.size_class(1) };
+        let size_class = self.size_class(if layout == Layout::RowMajor { FEW_COLUMNS + 1 } else { 1 });
+        let layouts = Layouts { input: layout, output: layout, few_columns: None, size_class };
         self.schedule(layouts, false).map(drop)
     }
 

@@ -13,12 +13,12 @@ mod tables;
 use papilio_codegen::chain::Syntax;
 use papilio_codegen::{FactorForm, Modulus, arithmetic, factor_form};
 use papilio_field::{FieldSpec, Form};
-use papilio_hal::{Capabilities, KernelSource, Layout, Result, Stream};
+use papilio_hal::{Capabilities, KernelSource, Result, Stream};
 
 use self::butterfly::Butterfly;
 use self::shape::{GROUPS_PER_UNIT, Kind, Shapes, TINY};
 use crate::tiled::family::{Family, JointKernel, Layouts, PassKernel, Tables};
-use crate::tiled::joint::Chunks;
+use crate::tiled::joint::{Chunks, WHOLE_PASS, can_join};
 use crate::tiled::recipe::Pass;
 use crate::tiled::table::Table;
 use crate::tiled::{JOINT_SOURCE, PASS_SOURCE};
@@ -101,16 +101,14 @@ impl Family for Wide {
     }
 
     fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], layouts: Layouts) -> Option<JointKernel> {
-        // The counters need PTX's acquire and release, which every target with prefetch hints has.
-        let has_recent_ptx = self.capabilities.inline_ptx && self.capabilities.prefetch_hints;
-        if !has_recent_ptx || layouts.size_class != TINY || layouts.output == Layout::RowMajor {
+        if layouts.size_class != TINY || !can_join(&self.capabilities, layouts.output) {
             return None;
         }
         let tile_bits = self.shapes.tile_bits(passes[0]).max(self.shapes.tile_bits(passes[1]));
         let chunks = Chunks::new(passes, transform.log_length, 0, tile_bits)?;
         // The device holds all groups of both passes at once, with registers to spare.
         let source = self.short_source(tile_bits, &format!("#define PASSES 2\n{JOINT_SOURCE}")).min_groups(1);
-        Some(JointKernel { source, tile_bits, chunks, margin: u32::MAX.into() })
+        Some(JointKernel { source, tile_bits, chunks, margin: WHOLE_PASS })
     }
 
     fn numbers_rows_by_position(&self) -> bool {

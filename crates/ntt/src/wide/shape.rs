@@ -6,7 +6,7 @@ use papilio_hal::{Capabilities, Layout};
 use super::matrix;
 use crate::options::Order;
 use crate::tiled::arguments::MAX_ROUNDS;
-use crate::tiled::family::Layouts;
+use crate::tiled::family::{Layouts, even_shares};
 use crate::tiled::recipe::{MATRIX_RADIX_BITS, Pass};
 use crate::transform::Transform;
 
@@ -107,7 +107,10 @@ impl Shapes {
     pub fn kind(&self, pass: &Pass) -> Kind {
         if pass.rounds[0].radix_bits == MATRIX_RADIX_BITS {
             Kind::Matrix
-        } else if self.has_short_kernel && pass.rounds.iter().all(|round| round.radix_bits == 1) {
+        } else if self.has_short_kernel
+            && pass.rounds.len() > 1
+            && pass.rounds.iter().all(|round| round.radix_bits == 1)
+        {
             Kind::Short
         } else {
             Kind::Usual
@@ -135,8 +138,7 @@ impl Shapes {
 /// Shares the rounds as evenly as can be, the earlier passes getting more.
 fn rounds_of_passes(stages: u32, passes: u32, radix_bits: u32) -> Vec<Vec<u32>> {
     let rounds = stages.div_ceil(radix_bits);
-    let rounds_of = |pass: u32| (rounds + passes - 1 - pass) / passes;
-    let mut split: Vec<Vec<u32>> = (0..passes).map(|pass| vec![radix_bits; rounds_of(pass) as usize]).collect();
+    let mut split: Vec<Vec<u32>> = even_shares(rounds, passes).map(|share| vec![radix_bits; share as usize]).collect();
     // The first round has no twiddles, so it is wasted on the odd stage.
     if let Some(odd_round) = split[0].last_mut() {
         *odd_round -= rounds * radix_bits - stages;
