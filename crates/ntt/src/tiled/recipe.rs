@@ -31,6 +31,8 @@ use crate::transform::Transform;
 pub(crate) const MATRIX_RADIX_BITS: u32 = 6;
 /// Below this length a full table is as small as the cut ones.
 const LEAST_LOG_LENGTH_WITH_EARLY_ROUND: u32 = 13;
+/// Its extra product doubles the time of a radix-2 round, which is worth a few megabytes of table.
+const LEAST_RADIX_2_LOG_LENGTH_WITH_EARLY_ROUND: u32 = 17;
 /// Beyond this length it is the tables' total size that counts.
 const MOST_LOG_LENGTH_WITH_CACHED_TABLE: u32 = 24;
 
@@ -199,9 +201,8 @@ impl Pass {
 /// The early round that leaves the least to read, if any does.
 fn choose_early(transform: &Transform, radices: &[u32]) -> Option<Early> {
     let length = transform.log_length;
-    // Its extra product doubles the time of a radix-2 round, which is worth a larger table.
     let is_radix_2 = radices.iter().all(|&radix_bits| radix_bits == 1);
-    if length < LEAST_LOG_LENGTH_WITH_EARLY_ROUND + if is_radix_2 { 2 } else { 0 } {
+    if length < if is_radix_2 { LEAST_RADIX_2_LOG_LENGTH_WITH_EARLY_ROUND } else { LEAST_LOG_LENGTH_WITH_EARLY_ROUND } {
         return None;
     }
     let ends: Vec<u32> = (radices.iter())
