@@ -20,14 +20,13 @@ pub(super) fn upload(stream: &Stream, field: &FieldSpec, tables: &[Table]) -> Re
     }
     let chunk_words = CHUNK_BYTES / size_of::<u32>();
     let buffer = stream.zeroed(&Format::<u32>::plain(), chunks.max(1) * chunk_words)?;
-    tables.par_iter().zip(&offsets).try_for_each(|(table, &offset)| {
-        let words = match field.width() {
-            4 => interleaved::<1>(field, table)?,
-            _ => interleaved::<2>(field, table)?,
-        };
+    let interleaved = if field.width() == 4 { interleaved::<1> } else { interleaved::<2> };
+    let contents = tables.par_iter().map(|table| interleaved(field, table)).collect::<Result<Vec<_>>>()?;
+    // In turn, since each write that runs beside another pins staging memory of its own.
+    for (words, &offset) in contents.iter().zip(&offsets) {
         let start = offset as usize * chunk_words;
-        stream.write(&words, buffer.slice(start..start + words.len())?)
-    })?;
+        stream.write(words, buffer.slice(start..start + words.len())?)?;
+    }
     Ok(Tables { buffer, offsets })
 }
 
