@@ -18,7 +18,7 @@ use self::source::Part;
 use self::tile::{Placement, TileSize};
 use self::tuning::{Goal, Tuning};
 use crate::tiled::arguments::MAX_ROUNDS;
-use crate::tiled::family::{Family, JointKernel, Layouts, PassKernel, Tables};
+use crate::tiled::family::{BatchKind, Family, JointKernel, PassKernel, SizeClass, Tables};
 use crate::tiled::joint::{Chunks, WHOLE_PASS, can_join};
 use crate::tiled::recipe::{Pass, Side};
 use crate::tiled::table::Table;
@@ -69,8 +69,8 @@ impl Narrow {
         })
     }
 
-    fn tuning(&self, layouts: Layouts) -> Tuning {
-        let tuning = Tuning::of(self.prime, layouts.size_class);
+    fn tuning(&self, batch: BatchKind) -> Tuning {
+        let tuning = Tuning::of(self.prime, batch.size_class);
         // A CPU has too few registers for long unrolled code to repay the time it takes to compile.
         if self.capabilities.is_gpu { tuning } else { Tuning { register_bits: 3, ..tuning } }
     }
@@ -109,13 +109,13 @@ impl Narrow {
     }
 
     /// The tile for a pass, whose rounds need not be known yet.
-    fn shape(&self, pass: &Pass, layouts: Layouts) -> Shape {
-        let (tuning, stages) = (self.tuning(layouts), pass.stages());
+    fn shape(&self, pass: &Pass, batch: BatchKind) -> Shape {
+        let (tuning, stages) = (self.tuning(batch), pass.stages());
         let run_bits = self.run_bits(tuning);
         // A few columns count as index bits once they are padded to a power of two. The padding
         // idles threads, so it is only for passes whose runs are no longer than a row.
         let is_contiguous = pass.input.low_bits.min(pass.output.low_bits) < run_bits;
-        let padded_columns = layouts.few_columns.filter(|count| count.is_power_of_two() || is_contiguous);
+        let padded_columns = batch.few_columns.filter(|count| count.is_power_of_two() || is_contiguous);
         let padded_columns = padded_columns.map(u32::next_power_of_two);
         let place = |side: Side, layout: Layout| {
             let column_bits = match layout {
@@ -125,7 +125,7 @@ impl Narrow {
             let low_lanes = self.log_degree + column_bits + side.low_bits;
             Placement { low_lanes, reversed: side.reversed, run_bits }
         };
-        let (input, output) = (place(pass.input, layouts.input), place(pass.output, layouts.output));
+        let (input, output) = (place(pass.input, batch.input), place(pass.output, batch.output));
         let wanted_lanes = input.low_lanes.max(output.low_lanes).min(run_bits);
         let bits = (stages + wanted_lanes).max(tuning.tile_bits).min(self.max_tile_bits(tuning));
         let size = TileSize { stages, lane_bits: bits - stages, register_bits: tuning.register_bits };
@@ -137,13 +137,13 @@ impl Narrow {
         &self,
         transform: &Transform,
         passes: [&Pass; 2],
-        layouts: Layouts,
+        batch: BatchKind,
     ) -> Option<([Shape; 2], Chunks)> {
-        let tuning = self.tuning(layouts);
-        if !can_join(&self.capabilities, layouts.output) || !tuning.joins_passes {
+        let tuning = self.tuning(batch);
+        if !can_join(&self.capabilities, batch.output) || !tuning.joins_passes {
             return None;
         }
-        let mut shapes = [self.shape(passes[0], layouts), self.shape(passes[1], layouts.after_first_pass())];
+        let mut shapes = [self.shape(passes[0], batch), self.shape(passes[1], batch.after_first_pass())];
         let tile_bits = shapes[0].size.bits().max(shapes[1].size.bits());
         // With two passes' code, an outsize tile does better with more values a thread than with more threads.
         let register_bits =
@@ -165,8 +165,8 @@ impl Narrow {
         self.word_bytes() << if placement.low_lanes > size.lane_bits { size.lane_bits } else { size.bits() }
     }
 
-    fn resident_groups(&self, size: TileSize, layouts: Layouts) -> usize {
-        let tuning = self.tuning(layouts);
+    fn resident_groups(&self, size: TileSize, batch: BatchKind) -> usize {
+        let tuning = self.tuning(batch);
         // Twice the values take twice the registers.
         let threads = tuning.resident_threads >> (size.register_bits - tuning.register_bits);
         threads.div_ceil(size.threads()).min(MAX_RESIDENT_GROUPS)
@@ -174,30 +174,30 @@ impl Narrow {
 }
 
 impl Family for Narrow {
-    fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
-        split::choose(self, transform, layouts)
+    fn split(&self, transform: &Transform, batch: BatchKind) -> Vec<Vec<u32>> {
+        split::choose(self, transform, batch)
     }
 
     fn tables(&self, stream: &Stream, tables: &[Table]) -> Result<Tables> {
         tables::upload(stream, &self.twiddle_field, tables)
     }
 
-    fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel {
-        let shape = self.shape(pass, layouts);
-        let source = source::kernel(self, transform, &[Part::new(self, pass, layouts, shape)]);
+    fn kernel(&self, transform: &Transform, pass: &Pass, batch: BatchKind) -> PassKernel {
+        let shape = self.shape(pass, batch);
+        let source = source::kernel(self, transform, &[Part::new(self, pass, batch, shape)]);
         PassKernel { source, lane_bits: shape.size.lane_bits, padded_columns: shape.padded_columns }
     }
 
-    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], layouts: Layouts) -> Option<JointKernel> {
-        let (shapes, chunks) = self.joint_shapes(transform, passes, layouts)?;
+    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], batch: BatchKind) -> Option<JointKernel> {
+        let (shapes, chunks) = self.joint_shapes(transform, passes, batch)?;
         let parts = [
-            Part::new(self, passes[0], layouts, shapes[0]),
-            Part::new(self, passes[1], layouts.after_first_pass(), shapes[1]),
+            Part::new(self, passes[0], batch, shapes[0]),
+            Part::new(self, passes[1], batch.after_first_pass(), shapes[1]),
         ];
-        let margin = match self.tuning(layouts).goal {
+        let margin = match self.tuning(batch).goal {
             // Half of the groups that are running are the first pass's.
             Goal::Throughput { .. } => {
-                (self.capabilities.compute_units * self.resident_groups(shapes[0].size, layouts) / 2) as u64
+                (self.capabilities.compute_units * self.resident_groups(shapes[0].size, batch) / 2) as u64
             }
             Goal::Latency { .. } => WHOLE_PASS,
         };
@@ -205,9 +205,9 @@ impl Family for Narrow {
         Some(JointKernel { source, tile_bits: shapes[0].size.bits(), chunks, margin })
     }
 
-    fn size_class(&self, values: u64) -> u32 {
+    fn size_class(&self, values: u64) -> SizeClass {
         if !self.capabilities.is_gpu {
-            return 0;
+            return SizeClass::Large;
         }
         let bytes = values.saturating_mul(self.word_bytes() as u64);
         tuning::size_class(

@@ -7,7 +7,7 @@ use papilio_hal::{KernelSource, Layout};
 use super::tile::{self, Step};
 use super::tuning::Goal;
 use super::{Narrow, Shape};
-use crate::tiled::family::Layouts;
+use crate::tiled::family::BatchKind;
 use crate::tiled::recipe::Pass;
 use crate::tiled::{JOINT_SOURCE, PASS_SOURCE};
 use crate::transform::Transform;
@@ -19,17 +19,17 @@ const MOST_BITS_FETCHED_EARLY: u32 = 4;
 /// One of a kernel's passes, with every value's place at every step.
 pub(super) struct Part<'a> {
     pass: &'a Pass,
-    layouts: Layouts,
+    batch: BatchKind,
     shape: Shape,
     steps: Vec<Step>,
     cells: Vec<u32>,
 }
 
 impl<'a> Part<'a> {
-    pub fn new(family: &Narrow, pass: &'a Pass, layouts: Layouts, shape: Shape) -> Part<'a> {
+    pub fn new(family: &Narrow, pass: &'a Pass, batch: BatchKind, shape: Shape) -> Part<'a> {
         let mut steps = tile::steps(pass, shape.size, shape.input, shape.output);
         let cells = tile::cell_weights(&mut steps, shape.size, family.word_bytes(), family.capabilities.local_bytes);
-        Part { pass, layouts, shape, steps, cells }
+        Part { pass, batch, shape, steps, cells }
     }
 
     fn cell_count(&self) -> usize {
@@ -39,12 +39,12 @@ impl<'a> Part<'a> {
 
 /// The kernel of one pass, or of two whose tiles are of one size.
 pub(super) fn kernel(family: &Narrow, transform: &Transform, parts: &[Part<'_>]) -> KernelSource {
-    let Part { layouts, shape: Shape { size, .. }, .. } = parts[0];
+    let Part { batch, shape: Shape { size, .. }, .. } = parts[0];
     let defines = [
         ("PASSES", parts.len() as u32),
         ("ELEMENTS", 1 << size.register_bits),
         ("LOG_DEGREE", family.log_degree),
-        ("ROW_MAJOR", (layouts.output == Layout::RowMajor).into()),
+        ("ROW_MAJOR", (batch.output == Layout::RowMajor).into()),
     ];
     let mut constants: String = defines.iter().map(|(name, value)| format!("#define {name} {value}u\n")).collect();
     let mut first_step = 0;
@@ -67,7 +67,7 @@ pub(super) fn kernel(family: &Narrow, transform: &Transform, parts: &[Part<'_>])
     KernelSource::new(name, text.join("\n"))
         .group_size(size.threads())
         .local_bytes(parts.iter().map(Part::cell_count).max().unwrap_or(1) * family.word_bytes())
-        .min_groups(family.resident_groups(size, layouts))
+        .min_groups(family.resident_groups(size, batch))
 }
 
 fn list_macro(name: &str, number: usize, items: &[String]) -> String {
@@ -91,10 +91,10 @@ fn known_work(
     first_step: usize,
     is_joint: bool,
 ) -> Vec<String> {
-    let Part { pass, layouts, shape, .. } = *part;
+    let Part { pass, batch, shape, .. } = *part;
     let size = shape.size;
     // A joint launch counts on the cache for what lies between its passes, and for nothing else.
-    let streams = is_joint && matches!(family.tuning(layouts).goal, Goal::Throughput { .. });
+    let streams = is_joint && matches!(family.tuning(batch).goal, Goal::Throughput { .. });
     let instance_bits = transform.log_length - size.stages + family.log_degree;
     let mut known = vec![
         ("number", number as u32),
@@ -103,7 +103,7 @@ fn known_work(
         ("low_lane_bits", size.lane_bits.min(pass.low_bits)),
         ("last_group_is_partial", (instance_bits < size.lane_bits).into()),
         ("lanes_are_columns", (transform.log_length == size.stages).into()),
-        ("has_padding_columns", (shape.padded_columns > layouts.few_columns).into()),
+        ("has_padding_columns", (shape.padded_columns > batch.few_columns).into()),
         (
             "prefetches_lines",
             (family.capabilities.prefetch_hints && family.run_bytes(size, shape.input) < LINE_BYTES).into(),
@@ -118,7 +118,7 @@ fn known_work(
     known.extend((pass.low_bits == 0).then_some(("pass.low_bits", 0)));
     known.extend(shape.padded_columns.map(|count| ("pass.numbered_columns", count)));
     let mut list: Vec<String> = known.iter().map(|(name, value)| format!("work.{name} = {value};")).collect();
-    for (name, side, layout) in [("input", pass.input, layouts.input), ("output", pass.output, layouts.output)] {
+    for (name, side, layout) in [("input", pass.input, batch.input), ("output", pass.output, batch.output)] {
         let mut known = vec![("reversed", u32::from(side.reversed))];
         if layout == Layout::ColumnMajor {
             known.push(("index_stride", 1 << family.log_degree));

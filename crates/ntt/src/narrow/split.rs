@@ -4,12 +4,12 @@ use super::tile::{Placement, TileSize};
 use super::tuning::{Goal, Tuning};
 use super::{Narrow, Shape};
 use crate::options::Order;
-use crate::tiled::family::{Layouts, even_shares};
+use crate::tiled::family::{BatchKind, even_shares};
 use crate::tiled::recipe::{Pass, Side};
 use crate::transform::Transform;
 
-pub(super) fn choose(family: &Narrow, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
-    let tuning = family.tuning(layouts);
+pub(super) fn choose(family: &Narrow, transform: &Transform, batch: BatchKind) -> Vec<Vec<u32>> {
+    let tuning = family.tuning(batch);
     if transform.log_input_length() == 0 {
         return vec![vec![0]];
     }
@@ -18,7 +18,7 @@ pub(super) fn choose(family: &Narrow, transform: &Transform, layouts: Layouts) -
             let passes = quickest(family, transform, tuning, one_pass_stages);
             passes.iter().map(|&stages| evenly(stages, tuning.register_bits)).collect()
         }
-        Goal::Throughput { round_cost, stage_cost } => cheapest(family, transform, layouts, |rounds| {
+        Goal::Throughput { round_cost, stage_cost } => cheapest(family, transform, batch, |rounds| {
             round_cost * rounds.len() as f64 + stage_cost * f64::from(rounds.iter().sum::<u32>())
         }),
     }
@@ -42,20 +42,20 @@ fn quickest(family: &Narrow, transform: &Transform, tuning: Tuning, one_pass_sta
 fn cheapest(
     family: &Narrow,
     transform: &Transform,
-    layouts: Layouts,
+    batch: BatchKind,
     arithmetic: impl Fn(&[u32]) -> f64,
 ) -> Vec<Vec<u32>> {
-    let (total, most) = (transform.log_input_length(), family.max_stages(family.tuning(layouts)));
+    let (total, most) = (transform.log_input_length(), family.max_stages(family.tuning(batch)));
     // The cost and the rounds of one launch for these passes, which begin after `start` stages.
     let launch = |start: u32, stages: &[u32]| -> Option<(f64, Vec<Vec<u32>>)> {
-        let layouts = if start == 0 { layouts } else { layouts.after_first_pass() };
+        let batch = if start == 0 { batch } else { batch.after_first_pass() };
         let pass =
             |done: u32, stages: u32| Pass::without_rounds(transform, transform.log_blowup + start + done, stages);
         let first = pass(0, stages[0]);
         let (passes, extra) = match stages.get(1).map(|&second| pass(stages[0], second)) {
-            None => (vec![(family.shape(&first, layouts), first)], 0.0),
+            None => (vec![(family.shape(&first, batch), first)], 0.0),
             Some(second) => {
-                let (shapes, chunks) = family.joint_shapes(transform, [&first, &second], layouts)?;
+                let (shapes, chunks) = family.joint_shapes(transform, [&first, &second], batch)?;
                 // Groups wait for each other, more so if their passes are unequal, and large chunks miss the cache.
                 let waits = 0.1 + 0.012 * f64::from(stages[0].abs_diff(stages[1]));
                 (
@@ -66,7 +66,7 @@ fn cheapest(
         };
         let rounds: Vec<Vec<u32>> =
             passes.iter().map(|(shape, _)| evenly(shape.size.stages, shape.size.register_bits)).collect();
-        Some((extra + cost(family, layouts, &passes, rounds.iter().map(|pass| arithmetic(pass)).sum()), rounds))
+        Some((extra + cost(family, batch, &passes, rounds.iter().map(|pass| arithmetic(pass)).sum()), rounds))
     };
     // The cheapest way to do the first so many stages.
     let mut best: Vec<(f64, Vec<Vec<u32>>)> = vec![(0.0, Vec::new())];
@@ -90,7 +90,7 @@ fn evenly(total: u32, most: u32) -> Vec<u32> {
 
 /// The cost of one launch for these passes, in units of the time that copying the
 /// data takes. The figures are fitted to an H100.
-fn cost(family: &Narrow, layouts: Layouts, passes: &[(Shape, Pass)], arithmetic: f64) -> f64 {
+fn cost(family: &Narrow, batch: BatchKind, passes: &[(Shape, Pass)], arithmetic: f64) -> f64 {
     let ((first_shape, first), (last_shape, last)) = (&passes[0], &passes[passes.len() - 1]);
     let side_cost = |pass: &Pass, side: Side, size: TileSize, placement: Placement| {
         let spans_many_pages = family.word_bytes() << (side.low_bits + pass.stages()) > 32 << 20;
@@ -111,7 +111,7 @@ fn cost(family: &Narrow, layouts: Layouts, passes: &[(Shape, Pass)], arithmetic:
         memory = memory.max(writing(first, first_shape) + reading(last, last_shape)) + 0.25;
     }
     // Fewer, larger groups are worse at covering each other's waits.
-    let tuning = family.tuning(layouts);
+    let tuning = family.tuning(batch);
     let crowding = match first_shape.size.bits().saturating_sub(tuning.tile_bits) {
         0 => 1.0,
         1 if first_shape.size.register_bits > tuning.register_bits => 1.12,

@@ -5,10 +5,14 @@ use crate::options::Direction;
 use crate::options::Order::{BitReversed, Natural};
 use crate::tiled::recipe::Recipe;
 
-const COLUMNS: Layouts =
-    Layouts { input: Layout::ColumnMajor, output: Layout::ColumnMajor, few_columns: None, size_class: 0 };
-const ROWS: Layouts = Layouts { input: Layout::RowMajor, output: Layout::RowMajor, few_columns: None, size_class: 0 };
-const THREE_COLUMN_ROWS: Layouts = Layouts { few_columns: Some(3), ..ROWS };
+const COLUMNS: BatchKind = BatchKind {
+    input: Layout::ColumnMajor,
+    output: Layout::ColumnMajor,
+    few_columns: None,
+    size_class: SizeClass::Large,
+};
+const ROWS: BatchKind = BatchKind { input: Layout::RowMajor, output: Layout::RowMajor, ..COLUMNS };
+const THREE_COLUMN_ROWS: BatchKind = BatchKind { few_columns: Some(3), ..ROWS };
 
 fn on_a_large_gpu(field: &FieldSpec) -> Narrow {
     let mut capabilities = Capabilities::default();
@@ -23,8 +27,8 @@ fn forward(field: &FieldSpec, log_length: u32) -> Transform {
     Transform { output_order: BitReversed, ..transform }
 }
 
-fn recipe(transform: &Transform, layouts: Layouts) -> Recipe {
-    Recipe::new(transform, &on_a_large_gpu(&transform.field).split(transform, layouts))
+fn recipe(transform: &Transform, batch: BatchKind) -> Recipe {
+    Recipe::new(transform, &on_a_large_gpu(&transform.field).split(transform, batch))
 }
 
 fn both_fields() -> [FieldSpec; 2] {
@@ -35,15 +39,15 @@ fn both_fields() -> [FieldSpec; 2] {
 fn plans() {
     let mut text = String::new();
     for field in both_fields() {
-        let mut add = |what: &str, transform: Transform, layouts: Layouts| {
-            text += &format!("{field} 2^{} {what}: {}\n", transform.log_length, recipe(&transform, layouts));
+        let mut add = |what: &str, transform: Transform, batch: BatchKind| {
+            text += &format!("{field} 2^{} {what}: {}\n", transform.log_length, recipe(&transform, batch));
         };
         for log_length in [0, 4, 12, 13, 14, 15, 16, 20, 21, 22, 23, 24, 25, 26, 27] {
             add("NR", forward(&field, log_length), COLUMNS);
         }
         for log_length in [12, 15, 18, 20] {
             let size_class = on_a_large_gpu(&field).size_class(1 << log_length);
-            add("one column", forward(&field, log_length), Layouts { size_class, ..COLUMNS });
+            add("one column", forward(&field, log_length), BatchKind { size_class, ..COLUMNS });
         }
         add("NN", Transform { output_order: Natural, ..forward(&field, 20) }, COLUMNS);
         add("NN", Transform { output_order: Natural, ..forward(&field, 24) }, COLUMNS);
@@ -71,8 +75,8 @@ fn generated_source() {
 fn tables_stay_small_at_every_length() {
     for field in both_fields() {
         for log_length in 0..=field.two_adicity() {
-            for layouts in [COLUMNS, ROWS] {
-                let tables = recipe(&forward(&field, log_length), layouts).tables;
+            for batch in [COLUMNS, ROWS] {
+                let tables = recipe(&forward(&field, log_length), batch).tables;
                 let bytes: usize = tables.iter().map(|table| field.width() << table.log_entries()).sum();
                 assert!(2 * bytes <= (128 << 20).max((field.width() << log_length) / 8), "{field} 2^{log_length}");
             }
@@ -82,14 +86,14 @@ fn tables_stay_small_at_every_length() {
 
 #[test]
 fn every_value_has_a_cell_of_its_own_and_common_passes_have_no_bank_conflicts() {
-    for (field, log_length, layouts) in both_fields().iter().flat_map(|field| {
+    for (field, log_length, batch) in both_fields().iter().flat_map(|field| {
         [12, 16, 20, 24]
             .into_iter()
             .flat_map(move |log_length| [(field, log_length, COLUMNS), (field, log_length, ROWS)])
     }) {
         let family = on_a_large_gpu(field);
-        for pass in recipe(&forward(field, log_length), layouts).passes {
-            let Shape { size, input, output, .. } = family.shape(&pass, layouts);
+        for pass in recipe(&forward(field, log_length), batch).passes {
+            let Shape { size, input, output, .. } = family.shape(&pass, batch);
             let mut steps = tile::steps(&pass, size, input, output);
             let weights = tile::cell_weights(&mut steps, size, field.width(), family.capabilities.local_bytes);
             let cells = |bits: &[u32]| {
@@ -105,7 +109,7 @@ fn every_value_has_a_cell_of_its_own_and_common_passes_have_no_bank_conflicts() 
             for step in &steps {
                 assert_eq!(distinct(cells(&[&step.registers[..], &step.threads].concat()), u32::MAX), 1 << size.bits());
                 let together = cells(&step.threads[..banks.ilog2() as usize]);
-                assert_eq!(distinct(together, banks as u32), banks, "{field} 2^{log_length} {layouts:?} {step:?}");
+                assert_eq!(distinct(together, banks as u32), banks, "{field} 2^{log_length} {batch:?} {step:?}");
             }
         }
     }

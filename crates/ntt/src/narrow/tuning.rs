@@ -1,6 +1,7 @@
 //! The sizes that suit each kind of prime and each amount of work. They were measured on an H100.
 
 use super::Prime;
+use crate::tiled::family::SizeClass;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tuning {
@@ -47,7 +48,7 @@ const SMALL_PRIME: Tuning = Tuning {
     joins_passes: true,
     goal: Goal::Throughput { round_cost: 0.12, stage_cost: 0.05 },
 };
-const LITTLE_WORK: Tuning = Tuning {
+const SMALL_BATCH: Tuning = Tuning {
     register_bits: 3,
     outsize_register_bits: 3,
     tile_bits: 9,
@@ -57,40 +58,36 @@ const LITTLE_WORK: Tuning = Tuning {
     joins_passes: true,
     goal: Goal::Latency { one_pass_stages: 12 },
 };
-const LEAST_WORK: Tuning = Tuning {
+const TINY_BATCH: Tuning = Tuning {
     register_bits: 2,
     outsize_register_bits: 2,
     tile_bits: 8,
     goal: Goal::Latency { one_pass_stages: 11 },
-    ..LITTLE_WORK
+    ..SMALL_BATCH
 };
 
-const CACHED: u32 = 1;
-const LITTLE: u32 = 2;
-const LEAST: u32 = 3;
-
 /// The class of a batch that gives each compute unit so many bytes.
-pub(super) fn size_class(prime: Prime, unit_bytes: u64, fits_cache: bool) -> u32 {
+pub(super) fn size_class(prime: Prime, unit_bytes: u64, fits_cache: bool) -> SizeClass {
     match (prime, unit_bytes) {
-        (Prime::Goldilocks, ..0x800) => LEAST,
-        (_, ..0x4000) => LITTLE,
-        _ if fits_cache => CACHED,
-        _ => 0,
+        (Prime::Goldilocks, ..0x800) => SizeClass::Tiny,
+        (_, ..0x4000) => SizeClass::Small,
+        _ if fits_cache => SizeClass::Cached,
+        _ => SizeClass::Large,
     }
 }
 
 impl Tuning {
-    pub fn of(prime: Prime, size_class: u32) -> Tuning {
+    pub fn of(prime: Prime, size_class: SizeClass) -> Tuning {
         let full = match prime {
             Prime::Goldilocks => GOLDILOCKS,
             Prime::Small(_) => SMALL_PRIME,
         };
         match size_class {
-            LEAST => LEAST_WORK,
-            LITTLE => LITTLE_WORK,
+            SizeClass::Tiny => TINY_BATCH,
+            SizeClass::Small => SMALL_BATCH,
             // The groups of a joint launch would wait for each other, and save no trip to memory.
-            CACHED => Tuning { joins_passes: false, ..full },
-            _ => full,
+            SizeClass::Cached => Tuning { joins_passes: false, ..full },
+            SizeClass::Large => full,
         }
     }
 }

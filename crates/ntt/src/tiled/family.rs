@@ -11,7 +11,7 @@ use crate::transform::Transform;
 pub(crate) trait Family: Send + Sync {
     /// The stages of each round of each pass. They add up to log2 of the input's length, and a pass
     /// has at most [`MAX_ROUNDS`](super::arguments::MAX_ROUNDS) rounds. One element is `[[0]]`.
-    fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>>;
+    fn split(&self, transform: &Transform, batch: BatchKind) -> Vec<Vec<u32>>;
 
     /// Puts the tables on the device. Allocates before it computes, so that a length far too large
     /// fails at once.
@@ -19,19 +19,14 @@ pub(crate) trait Family: Send + Sync {
 
     /// The kernel of one pass. Its arguments are the input, the output, the tables and a `Pass`.
     /// The first two may be the same memory.
-    fn kernel(&self, transform: &Transform, pass: &Pass, layouts: Layouts) -> PassKernel;
+    fn kernel(&self, transform: &Transform, pass: &Pass, batch: BatchKind) -> PassKernel;
 
-    /// One kernel for the last two passes, if that is faster. `layouts` are the first one's. Its
+    /// One kernel for the last two passes, if that is faster. `batch` is the first one's. Its
     /// arguments are those of a pass, then the second `Pass`, the counters and a `Joint`.
-    fn joint_kernel(&self, _transform: &Transform, _passes: [&Pass; 2], _layouts: Layouts) -> Option<JointKernel> {
-        None
-    }
+    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], batch: BatchKind) -> Option<JointKernel>;
 
-    /// Sorts a batch of `values` base-field values in all. Each class has its own passes and kernels,
-    /// and 0 is for batches that keep the whole device busy.
-    fn size_class(&self, _values: u64) -> u32 {
-        0
-    }
+    /// Sorts a batch of `values` base-field values in all.
+    fn size_class(&self, values: u64) -> SizeClass;
 
     /// Whether the kernel finds a table's row from the position, even in a mirrored pass.
     fn numbers_rows_by_position(&self) -> bool {
@@ -46,19 +41,31 @@ pub(crate) trait Family: Send + Sync {
 
 /// The layouts and the size of what a transform, or one pass, reads and writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Layouts {
+pub(crate) struct BatchKind {
     pub input: Layout,
     pub output: Layout,
     /// The columns of a row-major output, if they are too few to fill a memory transaction.
     pub few_columns: Option<u32>,
-    /// From [`Family::size_class`].
-    pub size_class: u32,
+    pub size_class: SizeClass,
 }
 
-impl Layouts {
+/// Each class has its own passes and kernels. A family sets the bounds, and need not use every class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SizeClass {
+    /// Enough to keep the whole device busy.
+    Large,
+    /// The same, but it stays in the cache from one pass to the next.
+    Cached,
+    /// All its threads run at once, so the time is that of one group.
+    Small,
+    /// It takes less time than the host needs to queue two launches.
+    Tiny,
+}
+
+impl BatchKind {
     /// Later passes work in place on the output.
-    pub fn after_first_pass(self) -> Layouts {
-        Layouts { input: self.output, ..self }
+    pub fn after_first_pass(self) -> BatchKind {
+        BatchKind { input: self.output, ..self }
     }
 }
 

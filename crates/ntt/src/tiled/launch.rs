@@ -6,8 +6,8 @@ use papilio_hal::{Arg, Buffer, Device, Kernel, RawBatch, Result, Stream};
 use rayon::prelude::*;
 
 use super::arguments::PassArguments;
-use super::family::{Family, JointKernel, Layouts, Tables};
-use super::joint::{Counters, JointArguments};
+use super::family::{BatchKind, Family, JointKernel, Tables};
+use super::joint::{Chunks, Counters, JointArguments};
 use super::recipe::{Pass, Recipe};
 use crate::transform::Transform;
 
@@ -26,7 +26,8 @@ struct Planned {
 struct Joint {
     kernel: Kernel,
     passes: [Planned; 2],
-    shape: JointKernel,
+    chunks: Chunks,
+    margin: u64,
 }
 
 /// What the joint launch of one run needs besides its passes.
@@ -48,26 +49,27 @@ impl Launches {
         transform: &Transform,
         recipe: &Recipe,
         tables: &Tables,
-        layouts: Layouts,
+        batch: BatchKind,
     ) -> Result<Launches> {
-        let layouts_of = |number: usize| if number == 0 { layouts } else { layouts.after_first_pass() };
+        let batch_of = |number: usize| if number == 0 { batch } else { batch.after_first_pass() };
         let planned = |pass: &Pass, lane_bits: u32| Planned {
             pass: pass.clone(),
             arguments: PassArguments::new(transform, pass, lane_bits, &tables.offsets),
         };
         let joint = recipe.passes.split_last_chunk::<2>().and_then(|(earlier, passes)| {
-            Some((family.joint_kernel(transform, passes.each_ref(), layouts_of(earlier.len()))?, passes))
+            Some((family.joint_kernel(transform, passes.each_ref(), batch_of(earlier.len()))?, passes))
         });
         let single_count = recipe.passes.len() - if joint.is_some() { 2 } else { 0 };
         let compile_single = |(number, pass): (usize, &Pass)| {
-            let kernel = family.kernel(transform, pass, layouts_of(number));
+            let kernel = family.kernel(transform, pass, batch_of(number));
             let mut planned = planned(pass, kernel.lane_bits);
             planned.arguments.numbered_columns = kernel.padded_columns.unwrap_or(0).into();
             Ok((device.compile(&kernel.source)?, planned))
         };
-        let compile_joint = |(shape, passes): (JointKernel, &[Pass; 2])| -> Result<Joint> {
-            let passes = passes.each_ref().map(|pass| planned(pass, shape.tile_bits - pass.stages()));
-            Ok(Joint { kernel: device.compile(&shape.source)?, passes, shape })
+        let compile_joint = |(joint, passes): (JointKernel, &[Pass; 2])| -> Result<Joint> {
+            let JointKernel { source, tile_bits, chunks, margin } = joint;
+            let passes = passes.each_ref().map(|pass| planned(pass, tile_bits - pass.stages()));
+            Ok(Joint { kernel: device.compile(&source)?, passes, chunks, margin })
         };
         let (single, joint) = rayon::join(
             || recipe.passes[..single_count].par_iter().enumerate().map(compile_single).collect::<Result<_>>(),
@@ -82,8 +84,8 @@ impl Launches {
 
     /// Apart from [`queue`](Self::queue), because it can fail and must do so before any data changes.
     pub fn joint_for(&self, stream: &Stream, output: &RawBatch<'_>, counters: &Counters) -> Result<Option<JointRun>> {
-        let Some(Joint { passes: [first, _], shape, .. }) = &self.joint else { return Ok(None) };
-        let arguments = shape.chunks.arguments(first.arguments(output, output).groups(), shape.margin)?;
+        let Some(Joint { passes: [first, _], chunks, margin, .. }) = &self.joint else { return Ok(None) };
+        let arguments = chunks.arguments(first.arguments(output, output).groups(), *margin)?;
         Ok(Some(JointRun { counters: counters.for_stream(stream, arguments.chunk_count())?, arguments }))
     }
 

@@ -14,7 +14,7 @@ use papilio_hal::{Device, Layout, RawBatch, Result, Stream};
 use parking_lot::Mutex;
 
 use self::arguments::effective_layout;
-use self::family::{Family, Layouts, Tables};
+use self::family::{BatchKind, Family, SizeClass, Tables};
 use self::joint::Counters;
 use self::launch::Launches;
 use self::recipe::Recipe;
@@ -42,7 +42,7 @@ pub(crate) struct Tiled {
 /// What selects the kernels of a run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Variant {
-    layouts: Layouts,
+    batch: BatchKind,
     /// Beyond one pass, this takes a transform that flips the order, and a reversal.
     keeps_order_in_place: bool,
 }
@@ -61,14 +61,14 @@ impl Tiled {
         Tiled { device: device.clone(), transform: transform.clone(), family, schedules, counters }
     }
 
-    fn size_class(&self, columns: usize) -> u32 {
+    fn size_class(&self, columns: usize) -> SizeClass {
         let log_column = self.transform.log_length + self.transform.field.degree().ilog2();
         self.family.size_class((columns as u64).saturating_mul(2u64.saturating_pow(log_column)))
     }
 
-    fn schedule(&self, layouts: Layouts, in_place: bool) -> Result<Arc<Schedule>> {
+    fn schedule(&self, batch: BatchKind, in_place: bool) -> Result<Arc<Schedule>> {
         let keeps_order = self.transform.input_order == self.transform.output_order;
-        let variant = Variant { layouts, keeps_order_in_place: in_place && keeps_order };
+        let variant = Variant { batch, keeps_order_in_place: in_place && keeps_order };
         let find = |schedules: &[Arc<Schedule>]| schedules.iter().find(|known| known.variant == variant).cloned();
         if let Some(known) = find(&self.schedules.lock()) {
             return Ok(known);
@@ -88,17 +88,17 @@ impl Tiled {
 
     fn build(&self, variant: Variant) -> Result<Schedule> {
         let mut transform = self.transform.clone();
-        let reverses = variant.keeps_order_in_place && self.family.split(&transform, variant.layouts).len() > 1;
+        let reverses = variant.keeps_order_in_place && self.family.split(&transform, variant.batch).len() > 1;
         if reverses {
             (transform.input_order, transform.output_order) = (Order::Natural, Order::BitReversed);
         }
-        let mut recipe = Recipe::new(&transform, &self.family.split(&transform, variant.layouts));
+        let mut recipe = Recipe::new(&transform, &self.family.split(&transform, variant.batch));
         if self.family.numbers_rows_by_position() {
             recipe.number_rows_by_position();
         }
         let tables = self.tables(&recipe)?;
-        let launches = Launches::new(&self.device, &*self.family, &transform, &recipe, &tables, variant.layouts)?;
-        let reversal = reverses.then(|| Reversal::new(&self.device, &transform, variant.layouts.output));
+        let launches = Launches::new(&self.device, &*self.family, &transform, &recipe, &tables, variant.batch)?;
+        let reversal = reverses.then(|| Reversal::new(&self.device, &transform, variant.batch.output));
         Ok(Schedule { variant, recipe, tables, launches, reversal: reversal.transpose()? })
     }
 
@@ -116,16 +116,16 @@ impl Tiled {
 impl Engine for Tiled {
     fn prepare(&self, layout: Layout) -> Result<()> {
         let size_class = self.size_class(if layout == Layout::RowMajor { FEW_COLUMNS + 1 } else { 1 });
-        let layouts = Layouts { input: layout, output: layout, few_columns: None, size_class };
-        self.schedule(layouts, false).map(drop)
+        let batch = BatchKind { input: layout, output: layout, few_columns: None, size_class };
+        self.schedule(batch, false).map(drop)
     }
 
     fn run(&self, stream: &Stream, input: RawBatch<'_>, output: RawBatch<'_>, in_place: bool) -> Result<()> {
         let layout = effective_layout(&output);
         let few_columns = (layout == Layout::RowMajor && output.count() <= FEW_COLUMNS).then(|| output.count() as u32);
         let size_class = self.size_class(output.count());
-        let layouts = Layouts { input: effective_layout(&input), output: layout, few_columns, size_class };
-        let schedule = self.schedule(layouts, in_place)?;
+        let batch = BatchKind { input: effective_layout(&input), output: layout, few_columns, size_class };
+        let schedule = self.schedule(batch, in_place)?;
         let reverse_if = |order: Order| match &schedule.reversal {
             Some(reversal) if self.transform.input_order == order => reversal.run(stream, &output),
             _ => Ok(()),

@@ -16,8 +16,8 @@ use papilio_field::{FieldSpec, Form};
 use papilio_hal::{Capabilities, KernelSource, Result, Stream};
 
 use self::butterfly::Butterfly;
-use self::shape::{GROUPS_PER_UNIT, Kind, Shapes, TINY};
-use crate::tiled::family::{Family, JointKernel, Layouts, PassKernel, Tables};
+use self::shape::{GROUPS_PER_UNIT, Kind, Shapes};
+use crate::tiled::family::{BatchKind, Family, JointKernel, PassKernel, SizeClass, Tables};
 use crate::tiled::joint::{Chunks, WHOLE_PASS, can_join};
 use crate::tiled::recipe::Pass;
 use crate::tiled::table::Table;
@@ -69,19 +69,19 @@ impl Wide {
 }
 
 impl Family for Wide {
-    fn size_class(&self, values: u64) -> u32 {
+    fn size_class(&self, values: u64) -> SizeClass {
         self.shapes.size_class(values)
     }
 
-    fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
-        self.shapes.split(transform, layouts)
+    fn split(&self, transform: &Transform, batch: BatchKind) -> Vec<Vec<u32>> {
+        self.shapes.split(transform, batch)
     }
 
     fn tables(&self, stream: &Stream, tables: &[Table]) -> Result<Tables> {
         tables::build(stream, &self.field, &self.factors, &self.fill_kernel, tables)
     }
 
-    fn kernel(&self, _: &Transform, pass: &Pass, _: Layouts) -> PassKernel {
+    fn kernel(&self, _: &Transform, pass: &Pass, _: BatchKind) -> PassKernel {
         let (tile_bits, group_bits) = (self.shapes.tile_bits(pass), self.shapes.group_bits);
         let usual = include_str!("../../kernels/wide.h");
         let source = match self.shapes.kind(pass) {
@@ -100,8 +100,8 @@ impl Family for Wide {
         PassKernel { source, lane_bits, padded_columns: None }
     }
 
-    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], layouts: Layouts) -> Option<JointKernel> {
-        if layouts.size_class != TINY || !can_join(&self.capabilities, layouts.output) {
+    fn joint_kernel(&self, transform: &Transform, passes: [&Pass; 2], batch: BatchKind) -> Option<JointKernel> {
+        if batch.size_class != SizeClass::Tiny || !can_join(&self.capabilities, batch.output) {
             return None;
         }
         let tile_bits = self.shapes.tile_bits(passes[0]).max(self.shapes.tile_bits(passes[1]));

@@ -6,7 +6,7 @@ use papilio_hal::{Capabilities, Layout};
 use super::matrix;
 use crate::options::Order;
 use crate::tiled::arguments::MAX_ROUNDS;
-use crate::tiled::family::{Layouts, even_shares};
+use crate::tiled::family::{BatchKind, SizeClass, even_shares};
 use crate::tiled::recipe::{MATRIX_RADIX_BITS, Pass};
 use crate::transform::Transform;
 
@@ -15,13 +15,6 @@ const WARP_BITS: u32 = 5;
 
 /// This leaves a thread 128 registers: four values, a twiddle and a product.
 pub(super) const GROUPS_PER_UNIT: usize = 4;
-
-/// The size class of batches that keep the multipliers busy with radix-4 rounds.
-const LARGE: u32 = 0;
-/// That of batches whose threads, at one radix-2 butterfly each, all run at once.
-const SMALL: u32 = 1;
-/// That of batches which take less time than the host needs to queue two launches.
-pub(super) const TINY: u32 = 2;
 
 /// Which kernel does a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,23 +52,23 @@ impl Shapes {
         Shapes { group_bits, radix_bits, tile_bits, compute_units, has_matrix_kernel, has_short_kernel: is_tuned }
     }
 
-    pub fn size_class(&self, values: u64) -> u32 {
+    pub fn size_class(&self, values: u64) -> SizeClass {
         match values.div_ceil(self.compute_units as u64) {
-            ..=32 if self.has_short_kernel => TINY,
-            ..=512 if self.has_short_kernel => SMALL,
-            _ => LARGE,
+            ..=32 if self.has_short_kernel => SizeClass::Tiny,
+            ..=512 if self.has_short_kernel => SizeClass::Small,
+            _ => SizeClass::Large,
         }
     }
 
-    pub fn split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
+    pub fn split(&self, transform: &Transform, batch: BatchKind) -> Vec<Vec<u32>> {
         let stages = transform.log_input_length();
         if stages == 0 {
             return vec![vec![0]];
         }
-        if layouts.size_class != LARGE {
+        if batch.size_class != SizeClass::Large {
             return rounds_of_passes(stages, stages.div_ceil(GROUP_BITS + 1), 1);
         }
-        let mut split = self.integer_split(transform, layouts);
+        let mut split = self.integer_split(transform, batch);
         // An integer round must follow in the same pass, to reduce the values. A ninth stage would leave
         // two lanes, whose short runs cost more than matrix units gain.
         let stages_after = split[0].iter().sum::<u32>().saturating_sub(MATRIX_RADIX_BITS);
@@ -85,14 +78,14 @@ impl Shapes {
         split
     }
 
-    fn integer_split(&self, transform: &Transform, layouts: Layouts) -> Vec<Vec<u32>> {
+    fn integer_split(&self, transform: &Transform, batch: BatchKind) -> Vec<Vec<u32>> {
         let (stages, radix_bits) = (transform.log_input_length(), self.radix_bits);
         // Strided passes keep two lanes, to move 64 adjacent bytes. A single round needs no tile.
         let strided_stages = self.tile_bits.saturating_sub(1);
         let most_rounds = (strided_stages / radix_bits).clamp(1, MAX_ROUNDS as u32);
         let usual_stages = most_rounds * radix_bits;
         // The last pass may have a round more, if its tile has room.
-        let ends_contiguous = transform.output_order == Order::BitReversed && layouts.output == Layout::ColumnMajor;
+        let ends_contiguous = transform.output_order == Order::BitReversed && batch.output == Layout::ColumnMajor;
         let last_stages = if ends_contiguous || stages <= self.tile_bits { self.tile_bits } else { strided_stages };
         let last_stages = last_stages.clamp(usual_stages, MAX_ROUNDS as u32 * radix_bits);
         let passes = 1 + stages.saturating_sub(last_stages).div_ceil(usual_stages);
@@ -168,8 +161,8 @@ mod tests {
                 let shapes = Shapes::new(&Modulus::of(&field), has_radix_4, &capabilities);
                 for (transform, values) in [(&natural, 1), (&natural, u64::MAX), (&reversed, u64::MAX)] {
                     let (layout, size_class) = (Layout::ColumnMajor, shapes.size_class(values));
-                    let layouts = Layouts { input: layout, output: layout, few_columns: None, size_class };
-                    let split = shapes.split(transform, layouts);
+                    let batch = BatchKind { input: layout, output: layout, few_columns: None, size_class };
+                    let split = shapes.split(transform, batch);
                     assert_eq!(split.concat().iter().sum::<u32>(), log_length);
                     for pass in &Recipe::new(transform, &split).passes {
                         let tile_bits = shapes.tile_bits(pass);
