@@ -4,12 +4,14 @@ use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUresult, CUstream};
+use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream};
 use papilio_hal::Result;
 use papilio_hal::backend::{self, downcast};
 
+use crate::codes;
 use crate::context::Context;
-use crate::driver::{call, check, driver};
+use crate::driver::{call, driver};
+use crate::symbols::code;
 
 const MOST_SPARES: usize = 256;
 
@@ -44,10 +46,11 @@ impl CudaEvent {
 
 impl backend::Event for CudaEvent {
     fn is_done(&self) -> Result<bool> {
+        let driver = driver()?;
         // SAFETY: the event is alive.
-        self.context.enter(|| match unsafe { sys::cuEventQuery(self.raw) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            code => check("cuEventQuery", code).map(|()| true),
+        self.context.enter(|| match unsafe { code!(driver, cuEventQuery(self.raw)) } {
+            codes::NOT_READY => Ok(false),
+            code => driver.check("cuEventQuery", code).map(|()| true),
         })
     }
 
@@ -57,10 +60,10 @@ impl backend::Event for CudaEvent {
     }
 
     fn elapsed_since(&self, earlier: &dyn backend::Event) -> Result<Duration> {
-        let (earlier, elapsed_time, mut milliseconds) = (downcast::<Self>(earlier)?, driver()?.elapsed_time, 0.0);
+        let (earlier, driver, mut milliseconds) = (downcast::<Self>(earlier)?, driver()?, 0.0);
         // SAFETY: both events are alive.
-        let mut measure = || unsafe { elapsed_time(&mut milliseconds, earlier.raw, self.raw) };
-        self.context.enter(|| check("cuEventElapsedTime", measure()))?;
+        let mut measure = || unsafe { (driver.elapsed_time)(&mut milliseconds, earlier.raw, self.raw) };
+        self.context.enter(|| driver.check("cuEventElapsedTime", measure()))?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }

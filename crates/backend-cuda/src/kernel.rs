@@ -8,8 +8,10 @@ use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
 use papilio_hal::backend::{self, KernelDescription};
 use papilio_hal::{Result, bail};
 
+use crate::codes;
 use crate::context::Context;
-use crate::driver::call;
+use crate::driver::{call, driver};
+use crate::symbols::code;
 
 /// A kernel must ask before it is launched with more shared memory than this.
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
@@ -45,11 +47,10 @@ impl CudaKernel {
             let (function, starts_early) = (null_mut(), description.starts_early);
             let mut kernel =
                 Self { function, group_size, local_bytes, starts_early, module, cubin, context: context.clone() };
-            match cudarc::driver::sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) {
-                cudarc::driver::sys::CUresult::CUDA_ERROR_NOT_FOUND => {
-                    bail!(Compile, "the source has no KERNEL called {name}")
-                }
-                code => crate::driver::check("cuModuleGetFunction", code)?,
+            let driver = driver()?;
+            match code!(driver, cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr())) {
+                codes::NOT_FOUND => bail!(Compile, "the source has no KERNEL called {name}"),
+                code => driver.check("cuModuleGetFunction", code)?,
             }
             if local_bytes > DEFAULT_SHARED_BYTES {
                 let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;

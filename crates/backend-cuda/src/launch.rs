@@ -3,10 +3,11 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::{CUfunction, CUresult, CUstream};
+use cudarc::driver::sys::{CUfunction, CUstream};
 use papilio_hal::Result;
 
-use crate::driver::{call, check, driver};
+use crate::codes::Code;
+use crate::driver::{call, driver};
 use crate::kernel::CudaKernel;
 
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
@@ -32,7 +33,7 @@ pub(crate) struct Configuration {
 }
 
 pub(crate) type LaunchWithAttributes =
-    unsafe extern "C" fn(*const Configuration, CUfunction, *mut *mut c_void, *mut *mut c_void) -> CUresult;
+    unsafe extern "C" fn(*const Configuration, CUfunction, *mut *mut c_void, *mut *mut c_void) -> Code;
 
 /// # Safety
 /// The context of the kernel and the stream is current, and `parameters` suit the kernel.
@@ -43,8 +44,9 @@ pub(crate) unsafe fn launch(
     parameters: *mut *mut c_void,
 ) -> Result<()> {
     let &CudaKernel { function, group_size, local_bytes, .. } = kernel;
+    let driver = driver()?;
     // After an ordinary launch, a kernel's wait for the previous one returns at once.
-    let Some(launch_with_attributes) = driver()?.launch_with_attributes.filter(|_| kernel.starts_early) else {
+    let Some(launch_with_attributes) = driver.launch_with_attributes.filter(|_| kernel.starts_early) else {
         // SAFETY: the caller's promise.
         return unsafe {
             call!(cuLaunchKernel(function, groups, 1, 1, group_size, 1, 1, local_bytes, stream, parameters, null_mut()))
@@ -61,5 +63,6 @@ pub(crate) unsafe fn launch(
         attribute_count: 1,
     };
     // SAFETY: the caller's promise. The structs have the driver's layout, and outlive the call.
-    check("cuLaunchKernelEx", unsafe { launch_with_attributes(&configuration, function, parameters, null_mut()) })
+    let code = unsafe { launch_with_attributes(&configuration, function, parameters, null_mut()) };
+    driver.check("cuLaunchKernelEx", code)
 }

@@ -3,6 +3,7 @@
 //! The driver and NVRTC are loaded at run time, so building needs no toolkit. A device works in its
 //! GPU's primary context, which it shares with the CUDA runtime API and with cudarc.
 
+mod codes;
 mod context;
 mod device;
 mod driver;
@@ -14,6 +15,7 @@ mod memory;
 mod nvrtc;
 mod offline;
 mod stream;
+mod symbols;
 
 #[doc(hidden)]
 pub use device::device_count;

@@ -1,36 +1,14 @@
 //! Choosing a device, also where a driver is missing or broken.
-//!
-//! A process looks for each driver once, so each test starts itself again in another environment.
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use papilio::{ErrorKind, Result, devices};
 use papilio_conformance::hal::Affine;
 use papilio_conformance::support;
 
-const INSIDE: &str = "PAPILIO_INSIDE_DRIVER_TEST";
-
-/// Runs `body` in a new process, whose variables `prepare` makes from an empty folder.
-fn in_environment(prepare: impl FnOnce(&Path) -> Vec<(&'static str, OsString)>, body: impl FnOnce()) {
-    if env::var_os(INSIDE).is_some() {
-        return body();
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let child = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap()])
-        .env_remove("PAPILIO_DEVICE")
-        .env_remove("OPENCL_DYLIB_PATH")
-        .env_remove("OCL_ICD_FILENAMES")
-        .env(INSIDE, "1")
-        .envs(prepare(folder.path()))
-        .output()
-        .unwrap();
-    let output = String::from_utf8_lossy(&child.stdout);
-    assert!(output.contains("ok. 1 passed"), "{output}{}", String::from_utf8_lossy(&child.stderr));
-}
+use crate::environment::{first_on_library_path, in_environment, is_inside};
 
 /// Puts files that do not load before the real libraries, if the machine has those.
 fn hide(folder: &Path, libraries: &[&str]) -> Vec<(&'static str, OsString)> {
@@ -38,9 +16,7 @@ fn hide(folder: &Path, libraries: &[&str]) -> Vec<(&'static str, OsString)> {
     for file in libraries.iter().flat_map(versions) {
         fs::write(folder.join(file), "not a library").unwrap();
     }
-    let rest = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let path = env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&rest)));
-    vec![("LD_LIBRARY_PATH", path.unwrap())]
+    vec![first_on_library_path(folder)]
 }
 
 fn inherited_platform() -> impl Iterator<Item = (&'static str, OsString)> {
@@ -83,10 +59,7 @@ fn without_nvrtc_cuda_is_passed_over() {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn a_driver_that_lacks_a_function_is_refused() {
     let another_library_as_the_driver = |folder: &Path| {
-        let maps = fs::read_to_string("/proc/self/maps").unwrap();
-        let library =
-            maps.split_whitespace().find(|word| word.contains("/libc.so") || word.contains("/libc-")).unwrap();
-        std::os::unix::fs::symlink(library, folder.join("libcuda.so")).unwrap();
+        std::os::unix::fs::symlink(crate::environment::c_library(), folder.join("libcuda.so.1")).unwrap();
         hide(folder, &[])
     };
     in_environment(another_library_as_the_driver, || assert_unavailable(devices::open("cuda"), "too old"));
@@ -95,7 +68,7 @@ fn a_driver_that_lacks_a_function_is_refused() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_loader_with_no_platform_is_passed_over() {
-    if env::var_os(INSIDE).is_none() && support::opencl().is_none() {
+    if !is_inside() && support::opencl().is_none() {
         return;
     }
     let check = || {

@@ -2,9 +2,12 @@
 
 mod converted;
 mod drivers;
+mod environment;
 mod frame;
 mod interop_cuda;
 mod interop_opencl;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod mock_cuda;
 mod nvrtc;
 
 use papilio::Device;

@@ -5,7 +5,7 @@ use papilio::kernel::KernelSource;
 use papilio_backend_cuda::{compile_offline, offline_capabilities};
 use papilio_conformance::{hal, support};
 
-fn has_nvrtc() -> bool {
+pub fn has_nvrtc() -> bool {
     match compile_offline(&hal::Affine::source(), 90) {
         Err(error) if error.kind() == ErrorKind::Unavailable => {
             support::skip("NVRTC", &error.to_string()).unwrap_or(false)
