@@ -22,26 +22,15 @@ pub struct Field<T> {
 }
 
 impl<T: Pod + Send + Sync> Field<T> {
-    /// Host values that have the bytes `spec` describes. An element must be a whole number of `T`.
+    /// Bare words with the device's bytes, in whichever form. An element must be a whole number of `T`.
     pub fn new(spec: &FieldSpec) -> Result<Self> {
         // SAFETY: `Pod` promises no padding, and that every bit pattern is a value.
-        unsafe { Self::with_same_bytes(spec) }
+        Self::bind(spec.clone(), |spec| unsafe { same_bytes(spec) })
     }
 
     /// For callers that chose `T` to fit.
     pub(crate) fn of_words(spec: FieldSpec) -> Self {
         Self::new(&spec).expect("an element is a whole number of these words")
-    }
-}
-
-impl<T: Copy + Send + Sync + 'static> Field<T> {
-    /// Like [`Field::new`], for another library's element type that does not implement `Pod`.
-    ///
-    /// # Safety
-    /// `T` has no padding, and no bit pattern of it is undefined behaviour.
-    pub unsafe fn with_same_bytes(spec: &FieldSpec) -> Result<Self> {
-        // SAFETY: the caller's promise is about `T` alone, so it holds for every description.
-        Self::bind(spec.clone(), |spec| unsafe { same_bytes(spec) })
     }
 }
 
@@ -75,7 +64,8 @@ impl<T> Field<T> {
         self.with_form(Form::Plain)
     }
 
-    /// The same field in `form`: on the device, and on the host too where `T` is bare words.
+    /// The same field in `form`. Bare words, as of [`Field::new`] and the named fields, are then in that form on
+    /// the host too. Another library's elements keep their values, and transfers convert them.
     pub fn with_form(&self, form: Form) -> Self {
         Self::bind(self.spec.with_form(form), self.binding).expect("a form changes no size")
     }

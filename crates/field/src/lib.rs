@@ -21,6 +21,7 @@ mod arithmetic;
 mod bit_reversal;
 mod field;
 pub mod fields;
+mod foreign;
 mod from_ff;
 #[doc(hidden)]
 pub mod host;
