@@ -26,7 +26,7 @@ use crate::{Modulus, multiword};
 /// coefficients are `a.c[i]`, and a long prime's 32-bit words are `a.w[i]`.
 pub fn arithmetic(field: &FieldSpec, capabilities: &Capabilities) -> String {
     let modulus = Modulus::of(field);
-    let prime = field.modulus();
+    let prime = field.big_modulus();
     let scaled = |value: &BigUint| (value << (8 * field.width())) % prime;
     let radix = scaled(&BigUint::from(1u32));
     let is_montgomery = field.form() == Form::Montgomery;

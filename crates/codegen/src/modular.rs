@@ -30,7 +30,7 @@ impl Modulus {
 
     /// The prime of `field`, in as many words as it is stored in.
     pub fn of(field: &FieldSpec) -> Modulus {
-        Modulus::new(field.modulus(), field.width() / 4)
+        Modulus::new(field.big_modulus(), field.width() / 4)
     }
 
     /// Longer residues do not fit in registers four at a time, nor compile quickly when unrolled.

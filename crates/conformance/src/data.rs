@@ -78,7 +78,7 @@ impl Rng {
 
     /// Fills `bytes` with reduced elements, on every core.
     pub fn fill_elements(&mut self, field: &FieldSpec, bytes: &mut [u8]) {
-        let (width, modulus) = (field.width(), field.modulus().to_u64_digits());
+        let (width, modulus) = (field.width(), field.big_modulus().to_u64_digits());
         let top = modulus[modulus.len() - 1];
         // A top word below the modulus's own makes an element reduced, whatever the other words.
         let below_top = move |random: u64| ((u128::from(random) * u128::from(top)) >> 64) as u64;

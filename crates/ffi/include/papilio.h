@@ -97,10 +97,6 @@ enum papilio_status
      * The caller cancelled the work.
      */
     PAPILIO_ERROR_CANCELLED = 17,
-    /**
-     * Reading or writing a file failed.
-     */
-    PAPILIO_ERROR_IO = 18,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

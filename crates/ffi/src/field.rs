@@ -80,7 +80,7 @@ impl papilio_field {
         let generator = parse(generator, "generator")?.unwrap_or_else(|| field.generator().clone());
         let root = parse(root, "root")?.map_or_else(|| field.root(field.two_adicity()), Ok)?;
         let field = field.with_roots(&generator, root)?;
-        let modulus = c_string(&field.characteristic().to_string());
+        let modulus = c_string(&field.modulus().to_string());
         Ok(Self { field, modulus, generator: c_string(&generator.to_string()) })
     }
 

@@ -48,8 +48,6 @@ pub enum papilio_status {
     PAPILIO_ERROR_DEVICE_FAILURE = 16,
     /// The caller cancelled the work.
     PAPILIO_ERROR_CANCELLED = 17,
-    /// Reading or writing a file failed.
-    PAPILIO_ERROR_IO = 18,
 }
 
 impl From<ErrorKind> for papilio_status {
@@ -71,7 +69,6 @@ impl From<ErrorKind> for papilio_status {
             ErrorKind::Compile => Self::PAPILIO_ERROR_COMPILE,
             ErrorKind::DeviceFailure => Self::PAPILIO_ERROR_DEVICE_FAILURE,
             ErrorKind::Cancelled => Self::PAPILIO_ERROR_CANCELLED,
-            ErrorKind::Io => Self::PAPILIO_ERROR_IO,
             _ => Self::PAPILIO_ERROR_INTERNAL,
         }
     }

@@ -11,7 +11,7 @@ impl FieldSpec {
     pub fn check(&self, value: &Scalar) -> Result<()> {
         let why = if value.biguints().len() > self.degree() {
             "has too many coefficients for"
-        } else if value.biguints().iter().any(|c| c >= self.modulus()) {
+        } else if value.biguints().iter().any(|c| c >= self.big_modulus()) {
             "is not below the modulus of"
         } else {
             return Ok(());
@@ -35,7 +35,7 @@ impl FieldSpec {
     }
 
     fn parse_coefficient(&self, text: &str) -> Result<BigUint> {
-        let p = self.modulus();
+        let p = self.big_modulus();
         let negated = text.strip_prefix('-');
         let magnitude = parse_integer(negated.unwrap_or(text))?;
         if magnitude >= *p && !(self.is_goldilocks() && magnitude.bits() <= 64) {
@@ -50,7 +50,7 @@ impl FieldSpec {
         let shift = if self.form() == Form::Montgomery { 8 * self.width() } else { 0 };
         let mut bytes = Vec::with_capacity(self.element_bytes());
         for index in 0..self.degree() {
-            bytes.extend(((value.biguint_at(index) << shift) % self.modulus()).to_bytes_le());
+            bytes.extend(((value.biguint_at(index) << shift) % self.big_modulus()).to_bytes_le());
             bytes.resize((index + 1) * self.width(), 0);
         }
         bytes
@@ -61,8 +61,8 @@ impl FieldSpec {
     pub fn decode(&self, bytes: &[u8]) -> Scalar {
         let stored = bytes.chunks(self.width()).take(self.degree()).map(BigUint::from_bytes_le);
         let plain = stored.map(|value| match self.form() {
-            Form::Plain => value % self.modulus(),
-            Form::Montgomery => value * self.radix_inverse() % self.modulus(),
+            Form::Plain => value % self.big_modulus(),
+            Form::Montgomery => value * self.radix_inverse() % self.big_modulus(),
         });
         Scalar::from_biguints(plain.collect())
     }
@@ -79,7 +79,7 @@ impl FieldSpec {
 
     /// `-a`.
     pub fn neg(&self, a: &Scalar) -> Scalar {
-        self.reduce(|i| self.modulus() - a.biguint_at(i) % self.modulus())
+        self.reduce(|i| self.big_modulus() - a.biguint_at(i) % self.big_modulus())
     }
 
     /// `a * b`.
@@ -107,9 +107,9 @@ impl FieldSpec {
     /// `1 / a`. As in the vector operations, zero stays zero.
     pub fn inverse(&self, a: &Scalar) -> Scalar {
         if a.is_base() {
-            return Scalar::from_biguint(a.biguint().modinv(self.modulus()).unwrap_or_default());
+            return Scalar::from_biguint(a.biguint().modinv(self.big_modulus()).unwrap_or_default());
         }
-        self.pow_biguint(a, &(self.modulus().pow(self.degree() as u32) - 2u32))
+        self.pow_biguint(a, &(self.big_modulus().pow(self.degree() as u32) - 2u32))
     }
 
     /// Whether the order of `value` is exactly 2^`log_length`.
@@ -126,6 +126,6 @@ impl FieldSpec {
     }
 
     fn reduce(&self, coefficient: impl Fn(usize) -> BigUint) -> Scalar {
-        Scalar::from_biguints((0..self.degree()).map(|i| coefficient(i) % self.modulus()).collect())
+        Scalar::from_biguints((0..self.degree()).map(|i| coefficient(i) % self.big_modulus()).collect())
     }
 }

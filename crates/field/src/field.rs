@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use bytemuck::Pod;
-use papilio_hal::{AsFormat, Format, Result, bail};
+use papilio_hal::{AsFormat, Format, HasFormat, Result, bail};
 
 use crate::reduced::first_unreduced;
 use crate::{FieldSpec, Form, Scalar};
@@ -127,6 +127,8 @@ impl<T> Deref for Field<T> {
         &self.spec
     }
 }
+
+impl<T> HasFormat for Field<T> {}
 
 impl<T> AsFormat<T> for Field<T> {
     fn format(&self) -> &Format<T> {

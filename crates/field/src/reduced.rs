@@ -6,7 +6,7 @@ use crate::FieldSpec;
 
 /// A search for the first element that is not reduced, among bytes of any alignment.
 pub(crate) fn first_unreduced(spec: &FieldSpec) -> impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static {
-    let (modulus, width, degree) = (spec.modulus().to_u64_digits(), spec.width(), spec.degree());
+    let (modulus, width, degree) = (spec.big_modulus().to_u64_digits(), spec.width(), spec.degree());
     move |bytes| {
         let position = match width {
             4 => first_word_at_least(bytes, modulus[0] as u32),

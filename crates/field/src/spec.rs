@@ -120,8 +120,8 @@ impl FieldSpec {
         if generator == *self.generator() && self.0.prime.roots.last() == Some(&root) {
             return Ok(self.clone());
         }
-        let name = format!("{:#x}", self.modulus());
-        let prime = Self::trusted(name, self.modulus().clone(), generator, Some(root));
+        let name = format!("{:#x}", self.big_modulus());
+        let prime = Self::trusted(name, self.big_modulus().clone(), generator, Some(root));
         let (prime, non_residue) = (prime.0.prime.clone(), self.non_residue().clone());
         Ok(Self::assemble(prime, self.degree(), non_residue, self.form()))
     }
@@ -145,24 +145,24 @@ impl FieldSpec {
     }
 
     /// The prime p.
-    pub fn characteristic(&self) -> Scalar {
-        Scalar::from_biguint(self.modulus().clone())
+    pub fn modulus(&self) -> Scalar {
+        Scalar::from_biguint(self.big_modulus().clone())
     }
 
-    /// [`characteristic`](Self::characteristic) as a type of num-bigint, which is no part of the API.
+    /// [`modulus`](Self::modulus) as a type of num-bigint, which is no part of the API.
     #[doc(hidden)]
-    pub fn modulus(&self) -> &BigUint {
+    pub fn big_modulus(&self) -> &BigUint {
         &self.0.prime.modulus
     }
 
     /// The number of bits in p.
     pub fn bits(&self) -> u32 {
-        self.modulus().bits() as u32
+        self.big_modulus().bits() as u32
     }
 
     /// The bytes of one base element: 4 for p below 2^32, otherwise a multiple of 8.
     pub fn width(&self) -> usize {
-        width_of(self.modulus())
+        width_of(self.big_modulus())
     }
 
     /// The number of base elements in an element: 1 for a prime field.
@@ -193,7 +193,7 @@ impl FieldSpec {
     /// Whether p is 2^64 - 2^32 + 1, in any form, degree and root convention.
     #[doc(hidden)]
     pub fn is_goldilocks(&self) -> bool {
-        u64::try_from(self.modulus()) == Ok(GOLDILOCKS)
+        u64::try_from(self.big_modulus()) == Ok(GOLDILOCKS)
     }
 
     /// The largest s for which 2^s divides p - 1. The longest transform has length 2^s.
@@ -225,7 +225,7 @@ impl FieldSpec {
     pub(crate) fn radix_inverse(&self) -> &BigUint {
         self.0.prime.radix_inverse.get_or_init(|| {
             let radix = BigUint::from(1u32) << (8 * self.width());
-            radix.modinv(self.modulus()).unwrap_or_default()
+            radix.modinv(self.big_modulus()).unwrap_or_default()
         })
     }
 

@@ -153,9 +153,9 @@ impl<T> Buffer<T> {
         self.view().columns(count)
     }
 
-    /// See [`View::rows`].
-    pub fn rows(&self, count: usize) -> Result<Batch<'_, T>> {
-        self.view().rows(count)
+    /// See [`View::rows_of`].
+    pub fn rows_of(&self, count: usize) -> Result<Batch<'_, T>> {
+        self.view().rows_of(count)
     }
 
     /// A handle to the same bytes as elements of another format. No value is converted or checked.

@@ -42,8 +42,6 @@ pub enum ErrorKind {
     DeviceFailure,
     /// The caller cancelled the work.
     Cancelled,
-    /// Reading or writing a file failed.
-    Io,
 }
 
 /// An [`ErrorKind`] and a one-line message that names the cause. The wording may change; the kind does not.
@@ -85,18 +83,6 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, error.to_string())
-    }
-}
-
-impl From<std::convert::Infallible> for Error {
-    fn from(never: std::convert::Infallible) -> Self {
-        match never {}
-    }
-}
 
 /// Returns early with an [`Error`]: `bail!(OutOfRange, "{end} is past {len}")`.
 #[doc(hidden)]

@@ -43,7 +43,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use format::{AsFormat, ElementType, Format};
 #[doc(hidden)]
-pub use format::{Codec, RawFormat};
+pub use format::{Codec, HasFormat, RawFormat};
 pub use kernel::{Arg, Kernel, KernelSource};
 pub use native::NativeGroup;
 pub use pinned::{Piece, PinnedVec};

@@ -57,7 +57,7 @@ impl<'a, T> View<'a, T> {
     }
 
     /// Divides it into rows of `count` elements, which makes `count` interleaved columns (row-major).
-    pub fn rows(&self, count: usize) -> Result<Batch<'a, T>> {
+    pub fn rows_of(&self, count: usize) -> Result<Batch<'a, T>> {
         Batch::dense(*self, Layout::RowMajor, count)
     }
 

@@ -85,7 +85,7 @@ impl Transform {
 
     /// Whether the power of the root that has order 4 is, as an integer, larger than its negative.
     pub(crate) fn has_larger_fourth_root(&self) -> bool {
-        self.log_length >= 2 && self.root_of_order(2).biguint() * 2u32 > *self.field.modulus()
+        self.log_length >= 2 && self.root_of_order(2).biguint() * 2u32 > *self.field.big_modulus()
     }
 
     /// The power of the root that has order 2^`log_order`.

@@ -28,7 +28,8 @@
 //!   used by many threads at once.
 //! - Arguments come in the order stream, description, inputs, scalars, output.
 //! - A call that ends in `_into` writes an output that you give it, and its twin returns a new one.
-//!   The named operations of [`VecOps`], which mostly run in place, have only the first form and no suffix.
+//!   The exceptions are [`ntt`](Pool::ntt) on host data, which works in place, and the named operations
+//!   of [`VecOps`], which take an output and have no suffix.
 //! - Bad input is an [`Error`] that comes before any data changes, and never a panic.
 //!
 //! # Features

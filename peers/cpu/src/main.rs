@@ -150,7 +150,7 @@ fn papilio<T: Copy + PartialEq + Send + Sync>(
     let places = (0..LENGTH * columns).into_par_iter();
     let mut values: Vec<T> = places.map(|place| input(index_of(place, Order::Natural))).collect();
     let buffer = stream.upload(field, &values)?;
-    let batch = if layout == Layout::RowMajor { buffer.rows(columns)? } else { buffer.columns(columns)? };
+    let batch = if layout == Layout::RowMajor { buffer.rows_of(columns)? } else { buffer.columns(columns)? };
 
     let name = format!("Papilio {layout:?}, {order:?}");
     ntt.run_in_place(&stream, batch)?;

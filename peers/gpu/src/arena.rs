@@ -72,7 +72,7 @@ impl Arena {
 
 /// The kernels' `Shape`.
 fn shape(case: &Case, words: usize, is_row_major: bool) -> [u32; 6] {
-    let top_word = |field: &papilio::Field<u8>| field.modulus().iter_u32_digits().next_back().unwrap_or(0);
+    let top_word = |field: &papilio::Field<u8>| field.big_modulus().iter_u32_digits().next_back().unwrap_or(0);
     [
         words as u32,
         (words as u64 >> 32) as u32,

@@ -15,7 +15,7 @@ pub fn entry<'a>(case: &'a Case, arena: &'a Arena) -> Result<Entry<'a>> {
     let layout = if case.is_row_major { Layout::RowMajor } else { Layout::ColumnMajor };
     let batch = |buffer: &'a Buffer<u32>, words: usize| -> papilio::Result<Batch<'a, u8>> {
         let view = buffer.slice(..words)?.reinterpret(case.field())?;
-        if case.is_row_major { view.rows(case.columns) } else { view.columns(case.columns) }
+        if case.is_row_major { view.rows_of(case.columns) } else { view.columns(case.columns) }
     };
     let (input, output) = (|| batch(&arena.input, case.input_words()), || batch(&arena.output, case.output_words()));
 

@@ -19,7 +19,7 @@ pub struct Converter {
 
 impl Converter {
     pub fn new(field: &FieldSpec) -> Self {
-        let modulus = field.modulus().to_u64_digits();
+        let modulus = field.big_modulus().to_u64_digits();
         let limbs = vec![0; modulus.len()];
         Self { modulus, width: field.width(), accepts_unreduced: field.accepts_unreduced(), limbs }
     }

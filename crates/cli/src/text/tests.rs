@@ -126,10 +126,10 @@ fn values_that_outgrow_memory_are_refused() {
 fn random_values(rng: &mut Rng, field: &FieldSpec) -> Vec<BigUint> {
     let values = (0..rng.below(12)).map(|_| match rng.below(4) {
         0 => BigUint::from(rng.choose(&[2_u32, 10])).pow(rng.below(256) as u32) - rng.below(2),
-        1 => field.modulus() - 1_u32,
-        _ => rng.integer_below(field.modulus()) >> rng.below(field.bits() as usize),
+        1 => field.big_modulus() - 1_u32,
+        _ => rng.integer_below(field.big_modulus()) >> rng.below(field.bits() as usize),
     });
-    values.map(|value| value % field.modulus()).collect()
+    values.map(|value| value % field.big_modulus()).collect()
 }
 
 fn random_text(rng: &mut Rng, values: &[BigUint], field: &FieldSpec) -> String {
@@ -138,7 +138,7 @@ fn random_text(rng: &mut Rng, values: &[BigUint], field: &FieldSpec) -> String {
         let number = match rng.below(4) {
             0 => format!("{value:#x}"),
             1 => format!("0X{value:070X}"),
-            2 => format!("-{}", (field.modulus() - value) % field.modulus()),
+            2 => format!("-{}", (field.big_modulus() - value) % field.big_modulus()),
             _ => value.to_string(),
         };
         let gap = rng.choose(&["\n", "\r\n", " ", "\t", ",", ", ", ";", ",\n", " # 1, é\n"]);

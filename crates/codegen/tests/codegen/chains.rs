@@ -14,7 +14,7 @@ fn one() -> BigUint {
 /// The named 256-bit primes, and odd numbers of each length with 0, 1, 2, 31 and 33 spare bits.
 fn moduli() -> Vec<Modulus> {
     let named = [fields::bn254(), fields::bls12_381(), fields::bls12_377(), fields::pallas()];
-    let mut moduli: Vec<_> = named.iter().map(|field| Modulus::new(field.modulus(), 8)).collect();
+    let mut moduli: Vec<_> = named.iter().map(|field| Modulus::new(field.big_modulus(), 8)).collect();
     let mut samples = Samples::new(1);
     for words in [1, 2, 4, 6, 8, 12, 24] {
         for bits in [0, 1, 2, 31, 33].map(|spare| (32 * words as usize).saturating_sub(spare)) {
@@ -120,7 +120,7 @@ fn products_by_a_prepared_factor_take_unreduced_operands() {
 #[test]
 fn reduction_takes_any_multiple_of_the_modulus() {
     let mut samples = Samples::new(4);
-    let modulus = Modulus::new(fields::bls12_377().modulus(), 8);
+    let modulus = Modulus::new(fields::bls12_377().big_modulus(), 8);
     let p = modulus.value();
     for from in [2u32, 3, 4, 5, 7, 13] {
         let function = Function::new(&modulus, &[&(p * from)], |chain, x| modulus.reduce(chain, &x[0]));
@@ -134,7 +134,7 @@ fn reduction_takes_any_multiple_of_the_modulus() {
 
 #[test]
 fn bn254_products_take_the_documented_number_of_multiplies() {
-    let modulus = Modulus::new(fields::bn254().modulus(), 8);
+    let modulus = Modulus::new(fields::bn254().big_modulus(), 8);
     let p = modulus.value();
     for (parts, multiplies) in [(1, 128), (2, 104), (4, 88), (8, 80)] {
         let form = FactorForm::new(&modulus, parts);

@@ -66,7 +66,7 @@ fn operands(field: &FieldSpec, samples: &mut Samples) -> Vec<u8> {
         let value = match index % 3 {
             0 if field.accepts_unreduced() => samples.words(2),
             _ if index <= field.degree() => BigUint::ZERO,
-            _ => samples.below(field.modulus()),
+            _ => samples.below(field.big_modulus()),
         };
         bytes.extend(value.to_bytes_le());
         bytes.resize(index * field.width(), 0);

@@ -21,7 +21,7 @@ fn ranges(cx: &mut Context) -> Outcome {
     expect_error(buffer.slice(..=usize::MAX), OutOfRange)?;
     expect_error(buffer.slice(2..)?.slice(5..), OutOfRange)?;
     expect_error(buffer.columns(4), InvalidLength)?;
-    expect_error(buffer.rows(0), InvalidLength)?;
+    expect_error(buffer.rows_of(0), InvalidLength)?;
     for layout in [Layout::ColumnMajor, Layout::RowMajor] {
         expect_error(Batch::new(&buffer, layout, 2, 2, 5), OutOfRange)?;
         expect_error(Batch::new(&buffer, layout, 3, 3, usize::MAX / 2 + 1), OutOfRange)?;

@@ -118,7 +118,7 @@ impl Case {
     pub(super) fn dense_batch_in<'a>(&self, layout: Layout, buffer: &'a Buffer<u8>) -> Result<Batch<'a, u8>> {
         match layout {
             Layout::ColumnMajor => buffer.columns(self.count),
-            Layout::RowMajor => buffer.rows(self.count),
+            Layout::RowMajor => buffer.rows_of(self.count),
         }
     }
 
@@ -128,7 +128,7 @@ impl Case {
     }
 
     pub(super) fn shift_value(&self) -> BigUint {
-        let modulus = self.field.modulus();
+        let modulus = self.field.big_modulus();
         match &self.shift {
             Shift::None | Shift::Coset(_, 0) => 1_u32.into(),
             Shift::By(shift) => shift.clone(),

@@ -28,7 +28,7 @@ fn plans(context: &mut Context) -> Outcome {
     let (device, field) = (&context.device, fields::babybear());
     let ntt = |log_n| Ntt::builder(&field, log_n);
     let lde = |log_n| Lde::builder(&field, log_n);
-    let modulus = Scalar::from_biguint(field.modulus().clone());
+    let modulus = Scalar::from_biguint(field.big_modulus().clone());
 
     refused!(ntt(28).build(device), InvalidLength);
     refused!(ntt(u32::MAX).build(device), InvalidLength);
@@ -82,7 +82,7 @@ fn batches(context: &mut Context) -> Outcome {
     refused!(a.columns(3), InvalidLength);
 
     refused!(ntt.run_into(stream, column, a.slice(1..N + 1)?), Overlap);
-    refused!(ntt.run_into(stream, a.columns(8)?, a.rows(8)?), Overlap);
+    refused!(ntt.run_into(stream, a.columns(8)?, a.rows_of(8)?), Overlap);
     refused!(lde.run_into(stream, a.slice(N / 2..3 * N / 2)?, a.slice(..2 * N)?), Overlap);
     refused!(Batch::new(&a, Layout::ColumnMajor, N, 2, N - 1), Overlap);
 

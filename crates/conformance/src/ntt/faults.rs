@@ -59,7 +59,7 @@ fn no_columns(context: &mut Context) -> Outcome {
     let plan = case.plan(&context.device)?;
     let empty = context.stream.upload(&case.field, &[])?;
     plan.run(&context.stream, empty.columns(0)?, None)?;
-    ensure!(plan.run_new(&context.stream, empty.rows(0)?)?.is_empty(), "nothing became something");
+    ensure!(plan.run_new(&context.stream, empty.rows_of(0)?)?.is_empty(), "nothing became something");
     naive::check(context, &Case { log_n: 2, ..case }.computing(Operation::Extend(Basis::Evaluations, 6)))
 }
 
@@ -85,7 +85,7 @@ fn unreduced_goldilocks(context: &mut Context) -> Outcome {
 /// Sums that are left unreduced grow fastest from p - 1, and differences from p - 1 beside 0.
 fn largest_values(context: &mut Context, field: &Field<u8>) -> Outcome {
     let case = Case::new(field, 6, context.depth.pick(2, 8, 8));
-    let mut largest = (field.modulus() - 1_u32).to_bytes_le();
+    let mut largest = (field.big_modulus() - 1_u32).to_bytes_le();
     largest.resize(field.width(), 0);
     let values = (0..case.count << case.log_n).flat_map(|index| {
         let (column, position) = (index >> case.log_n, index % (1 << case.log_n));

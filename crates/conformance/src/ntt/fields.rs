@@ -72,7 +72,7 @@ fn check(context: &mut Context, field: &Field<u8>, is_thorough: bool) -> Outcome
 fn conventions() -> Outcome {
     for (name, two_adicity, generator, root) in CONVENTIONS {
         let field = named(name);
-        let modulus = field.modulus();
+        let modulus = field.big_modulus();
         ensure!(field.two_adicity() == two_adicity, "{name} has another two-adicity");
         ensure!(*field.generator() == generator.into(), "{name} has another generator");
         let derived = || BigUint::from(generator).modpow(&(modulus >> two_adicity), modulus);

@@ -34,7 +34,7 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     pub fn new(case: &'a Case, rng: &mut Rng) -> Outcome<Self> {
-        let modulus = case.field.modulus();
+        let modulus = case.field.big_modulus();
         let mut nonzero = || rng.integer_below(&(modulus - 1_u32)) + 1_u32;
         let points = BigUint::from(1_u32) << case.log_points();
         let found = (0..100).find_map(|_| {
@@ -89,7 +89,7 @@ impl Fingerprint<'_> {
     }
 
     pub fn finish(self) -> BigUint {
-        let modulus = self.probe.case.field.modulus();
+        let modulus = self.probe.case.field.big_modulus();
         match self.basis {
             Basis::Coefficients => self.sum * &self.probe.vanishing % modulus,
             _ => self.sum % modulus,
@@ -99,7 +99,7 @@ impl Fingerprint<'_> {
     /// Values are used as they are stored: a constant factor is the same on both sides.
     fn sum_of<const N: usize>(&self, bytes: &[u8]) -> Option<BigUint> {
         let Probe { case, y, z, .. } = self.probe;
-        let (modulus, width) = (case.field.modulus(), case.field.width());
+        let (modulus, width) = (case.field.big_modulus(), case.field.width());
         let field = Modular::<N>::new(modulus);
         let is_coefficients = self.basis == Basis::Coefficients;
         let (root, shift) = (case.root_value(), case.shift_value());

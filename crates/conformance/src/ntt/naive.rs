@@ -155,7 +155,7 @@ struct Definition {
 
 impl Definition {
     fn new(case: &Case) -> Self {
-        let modulus = case.field.modulus();
+        let modulus = case.field.big_modulus();
         let domain = Domain::new(modulus, case.log_points(), &case.root_value(), &case.shift_value());
         let (interpolate_on, evaluate_on) = match case.operation {
             Operation::Inverse => (Some(domain), None),

@@ -51,7 +51,7 @@ impl Mix {
 
 /// A shift as long as the modulus.
 pub(super) fn some_shift(case: &Case) -> Shift {
-    Shift::By(case.field.modulus() * 5_u32 / 7_u32)
+    Shift::By(case.field.big_modulus() * 5_u32 / 7_u32)
 }
 
 pub(super) fn add_checks(suite: &mut Suite) {
@@ -149,7 +149,7 @@ fn cosets(context: &mut Context, case: &Case) -> Outcome {
 /// The caller's root is the forward one in either direction. Its inverse is a root too.
 fn own_root(context: &mut Context, case: &Case) -> Outcome {
     let power =
-        |exponent: u32| Some(case.field_root(case.log_n).modpow(&BigUint::from(exponent), case.field.modulus()));
+        |exponent: u32| Some(case.field_root(case.log_n).modpow(&BigUint::from(exponent), case.field.big_modulus()));
     naive::check(context, &Case { root: power((1 << case.log_n) - 1), ..case.clone() })?;
     naive::check(context, &Case { root: power(5), shift: some_shift(case), ..case.clone() }.computing(Inverse))
 }

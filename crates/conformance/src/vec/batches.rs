@@ -163,7 +163,7 @@ fn in_pieces(context: &mut Context, field: &Field<u8>) -> Outcome {
         }
         let mut carry: Option<Buffer<u8>> = None;
         for piece in pieces {
-            let piece = buffer.slice(piece)?.rows(2)?;
+            let piece = buffer.slice(piece)?.rows_of(2)?;
             carry = Some(ops.scan(stream, &scan, piece, carry.as_ref().map(Buffer::view), piece)?);
         }
 

@@ -19,7 +19,7 @@ fn operations(context: &mut Context) -> Outcome {
     let (ops, data) = (VecOps::new(&field, device), rng.elements(&field, 64));
     let buffer = stream.upload(&field, &data)?;
     let (other_form, other_device) = (stream.zeroed(&field.montgomery(), 9)?, elsewhere.zeroed(&field, 9)?);
-    let (input, one, too_large) = (buffer.slice(..9)?, Scalar::one(), field.characteristic());
+    let (input, one, too_large) = (buffer.slice(..9)?, Scalar::one(), field.modulus());
     for &operation in Operation::ALL {
         let (count, length) = (operation.input_count(), operation.output_length(9));
         let (output, scalar) = (buffer.slice(32..32 + length)?, operation.takes_scalar().then_some(&one));
@@ -49,7 +49,7 @@ fn operations(context: &mut Context) -> Outcome {
     let scan = |carry| ops.scan(stream, &Scan::PrefixSum, input, Some(carry), input);
     expect_error(scan(buffer.slice(20..22)?), InvalidLength)?;
     expect_error(scan(buffer.slice(3..4)?), Overlap)?;
-    expect_error(ops.inverse(stream, input.columns(3)?, input.rows(3)?), Overlap)?;
+    expect_error(ops.inverse(stream, input.columns(3)?, input.rows_of(3)?), Overlap)?;
     expect_error("fold".parse::<Operation>(), InvalidArgument)?;
     expect_equal(&stream.download(&buffer)?, &data)
 }
@@ -63,8 +63,8 @@ fn moves(context: &mut Context) -> Outcome {
 
     expect_error(ops.bit_reverse(stream, &buffer, &buffer), InvalidLength)?;
     expect_error(ops.bit_reverse(stream, first, shifted), Overlap)?;
-    expect_error(ops.transpose(stream, first.rows(2)?, apart.columns(4)?), InvalidLength)?;
-    expect_error(ops.transpose(stream, first.rows(2)?, shifted.columns(2)?), Overlap)?;
+    expect_error(ops.transpose(stream, first.rows_of(2)?, apart.columns(4)?), InvalidLength)?;
+    expect_error(ops.transpose(stream, first.rows_of(2)?, shifted.columns(2)?), Overlap)?;
     expect_error(ops.rotate(stream, first, 1, shifted), Overlap)?;
     expect_error(ops.convert(stream, &other_field, apart), WrongField)?;
     expect_error(ops.convert(stream, first, &other_field), WrongField)?;

@@ -20,7 +20,7 @@ fn scratch(context: &mut Context) -> Outcome {
         |operation: &&Operation| operation.output_length(3) == 3 || **operation == Operation::DivideLinear;
     for &operation in COLUMN_OPERATIONS.iter().filter(keeps_length) {
         let buffer = stream.upload(&field, &data)?;
-        for batch in [(&buffer).into(), buffer.rows(3)?, buffer.columns(length)?] {
+        for batch in [(&buffer).into(), buffer.rows_of(3)?, buffer.columns(length)?] {
             device.trim();
             device.reset_peak_memory();
             let before = device.memory().peak;

@@ -52,7 +52,7 @@ fn transpose(context: &mut Context, ops: &VecOps<u8>) -> Outcome {
         in_every_layout(context, ops.field(), (length, count), (&input.bytes, &expected), length, &work)?;
 
         let (stream, buffer) = (&context.stream, context.stream.upload(ops.field(), &input.bytes)?);
-        ops.transpose(stream, buffer.columns(count)?, buffer.rows(count)?)?;
+        ops.transpose(stream, buffer.columns(count)?, buffer.rows_of(count)?)?;
         let expected = picked(ops, &input.values, (0..length * count).map(|at| at % count * length + at / count));
         expect_equal(&stream.download(&buffer)?, &expected).explain(|| format!("{length} by {count} onto itself"))?;
     }

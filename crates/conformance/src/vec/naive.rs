@@ -19,7 +19,7 @@ impl Vector {
         let stored = |value: u64| value.to_le_bytes().repeat(field.degree());
         let mut special = vec![field.encode(&Scalar::one()), field.encode(&field.neg(&Scalar::one()))];
         let mut zero = vec![field.encode(&Scalar::zero())];
-        if let Some(p) = field.characteristic().to_u64().filter(|_| field.accepts_unreduced()) {
+        if let Some(p) = field.modulus().to_u64().filter(|_| field.accepts_unreduced()) {
             special.extend([stored(p + 1), stored(u64::MAX)]);
             zero.push(stored(p));
         }

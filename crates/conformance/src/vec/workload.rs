@@ -140,7 +140,7 @@ struct Checker<'a, const N: usize> {
 impl<'a, const N: usize> Checker<'a, N> {
     fn new(workload: &Workload, inputs: &'a [Vec<u8>], output: &'a [u8]) -> Self {
         let (field, work) = (workload.ops.field(), workload.work);
-        let (arithmetic, width) = (Modular::new(field.modulus()), field.width());
+        let (arithmetic, width) = (Modular::new(field.big_modulus()), field.width());
         let [one, scalar] = [&Scalar::one(), &workload.scalar].map(|value| Modular::load(&field.encode(value)));
         let form_bits = if field.form() == Form::Montgomery { 8 * width } else { 0 };
         let missing = 64 * N - form_bits;

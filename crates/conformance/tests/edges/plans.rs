@@ -101,7 +101,7 @@ impl Request {
     }
 
     fn random_scalar(&self, rng: &mut Rng) -> Scalar {
-        let modulus = self.field.modulus();
+        let modulus = self.field.big_modulus();
         let near_order = (self.log_points() + rng.choose(&[0, 1, 1, 2])).saturating_sub(1);
         let root = self.field.root(near_order.min(self.field.two_adicity().into()) as u32).unwrap();
         Scalar::from_biguint(match rng.below(10) {
@@ -123,7 +123,7 @@ impl Request {
     /// Each rule that the request breaks.
     fn faults(&self) -> Vec<ErrorKind> {
         let (field, log_points) = (&self.field, self.log_points());
-        let modulus = field.modulus();
+        let modulus = field.big_modulus();
         let reduced =
             |scalar: &Scalar| Some(scalar.biguint().clone()).filter(|value| scalar.is_base() && value < modulus);
         let has_the_order = |root: BigUint| match log_points {

@@ -107,7 +107,7 @@ natives! {
 
     fn fieldFacts(env, field: JObject<'j>) -> JString<'j> {
         let field = &get::<papilio_field>(env, &field)?.field;
-        let (modulus, width, degree) = (field.characteristic(), field.width(), field.degree());
+        let (modulus, width, degree) = (field.modulus(), field.width(), field.degree());
         let (two_adicity, unreduced, generator) = (field.two_adicity(), field.accepts_unreduced(), field.generator());
         let non_residue = field.non_residue();
         Ok(env.new_string(format!("{modulus} {width} {degree} {two_adicity} {unreduced} {generator} {non_residue}"))?)

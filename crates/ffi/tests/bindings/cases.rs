@@ -39,7 +39,7 @@ fn transforms(sandbox: &Sandbox) -> Result<()> {
     let field = fields::bn254_halo2().montgomery().erased();
     let inverse = Ntt::builder(&field, 6).direction(Direction::Inverse).input_order(Order::BitReversed);
     let plan = inverse.layout(Layout::RowMajor).build(&device)?;
-    save("inverse", plan.run(&stream, upload("inverse", &field, 6)?.rows(COLUMNS)?)?)?;
+    save("inverse", plan.run(&stream, upload("inverse", &field, 6)?.rows_of(COLUMNS)?)?)?;
 
     let field = fields::babybear().erased();
     for (name, basis) in [("evaluations", Basis::Evaluations), ("coefficients", Basis::Coefficients)] {

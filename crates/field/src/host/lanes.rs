@@ -98,6 +98,6 @@ pub trait Lanes: Copy + Send + Sync + 'static {
 
     /// `value * 2^radix_bits`: as a plain factor of [`mul`](Self::mul), it multiplies by `value`.
     fn to_factor(&self, spec: &FieldSpec, value: &Scalar) -> Scalar {
-        Scalar::from_biguint((value.biguint() << self.radix_bits()) % spec.modulus())
+        Scalar::from_biguint((value.biguint() << self.radix_bits()) % spec.big_modulus())
     }
 }

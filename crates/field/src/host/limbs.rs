@@ -16,7 +16,7 @@ pub(super) struct Limbs<const N: usize> {
 
 impl<const N: usize> Limbs<N> {
     pub(super) fn new(spec: &FieldSpec) -> Self {
-        let mut digits = spec.modulus().iter_u64_digits();
+        let mut digits = spec.big_modulus().iter_u64_digits();
         Self {
             modulus: [0; N].map(|zero| digits.next().unwrap_or(zero)),
             inverse: word_inverse(spec).wrapping_neg(),

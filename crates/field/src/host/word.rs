@@ -14,7 +14,7 @@ pub(super) struct Word {
 
 impl Word {
     pub(super) fn new(spec: &FieldSpec) -> Self {
-        let modulus = spec.modulus().iter_u32_digits().next().unwrap_or(1);
+        let modulus = spec.big_modulus().iter_u32_digits().next().unwrap_or(1);
         Self { modulus, inverse: word_inverse(spec) as u32 }
     }
 }

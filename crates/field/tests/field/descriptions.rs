@@ -16,13 +16,14 @@ fn named_constants_pass_the_checks_for_a_callers_own() {
     for (name, two_adicity) in fields::names().zip(two_adicities) {
         let field = fields::by_name(name).unwrap();
         assert_eq!((field.name(), field.two_adicity()), (name, two_adicity));
-        let own = fields::prime(field.characteristic()).unwrap();
+        let own = fields::prime(field.modulus()).unwrap();
         let own = own.with_roots(field.generator(), field.root(two_adicity).unwrap()).unwrap();
         assert_eq!(*own.spec(), field.base());
         assert_eq!(kind(field.root(two_adicity + 1)), ErrorKind::InvalidLength);
         if field.degree() > 1 {
-            let half = Scalar::from_biguint(field.modulus() >> 1);
-            let symbol = Scalar::from_biguint(field.non_residue().biguint().modpow(half.biguint(), field.modulus()));
+            let half = Scalar::from_biguint(field.big_modulus() >> 1);
+            let symbol =
+                Scalar::from_biguint(field.non_residue().biguint().modpow(half.biguint(), field.big_modulus()));
             assert_eq!(symbol, field.parse("-1").unwrap(), "{name} is no field");
         }
     }
@@ -103,7 +104,7 @@ fn an_upload_names_its_first_unreduced_element() {
         let field = papilio_field::Field::<u8>::new(&spec).unwrap();
         let mut bytes = encode(&spec, &Random(6).scalars(&spec, 100)).repeat(800);
         assert_eq!(field.format().check(&bytes), Ok(80_000));
-        let modulus = spec.modulus().to_bytes_le();
+        let modulus = spec.big_modulus().to_bytes_le();
         for index in [79_999, 70_001] {
             let last = &mut bytes[(index + 1) * spec.element_bytes() - spec.width()..][..spec.width()];
             last.fill(0);

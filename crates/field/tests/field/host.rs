@@ -38,7 +38,7 @@ fn slices_equal_big_integers() {
 #[test]
 fn goldilocks_takes_any_word() {
     let field = fields::goldilocks();
-    let p = field.characteristic().to_u64().unwrap();
+    let p = field.modulus().to_u64().unwrap();
     let edges = [0, 1, (1 << 32) - 1, 1 << 32, p - 1, p, p + 1, u64::MAX];
     let pairs = edges.iter().flat_map(|&a| edges.map(|b| (a, b)));
     let (a, b): (Vec<u64>, Vec<u64>) = pairs.unzip();

@@ -11,7 +11,7 @@ use crate::samples::Random;
 
 fn check<F: PrimeField64 + TwoAdicField, E: ExtensionField<F>>(spec: &FieldSpec) {
     let scalar = |value: F| Scalar::from(value.as_canonical_u64());
-    assert_eq!(spec.characteristic(), F::ORDER_U64.into());
+    assert_eq!(spec.modulus(), F::ORDER_U64.into());
     assert_eq!(*spec.generator(), scalar(F::GENERATOR));
     assert_eq!(spec.two_adicity() as usize, F::TWO_ADICITY);
     for log_n in 0..=spec.two_adicity() {

@@ -43,7 +43,7 @@ impl Random {
 
     /// Values of which half are at an edge: near zero, near p, or near a power of two.
     pub fn scalars(&mut self, spec: &FieldSpec, count: usize) -> Vec<Scalar> {
-        let p = spec.modulus();
+        let p = spec.big_modulus();
         let mut coefficient = || {
             let limbs = [0; 13].map(|_| self.word());
             let value = match self.word() % 6 {

@@ -25,11 +25,19 @@ pub struct Format<T> {
     values: PhantomData<fn(T) -> T>,
 }
 
-/// Anything that has a [`Format`]: a format itself, or a field.
-pub trait AsFormat<T> {
+/// Anything that has a [`Format`]: a format itself, or a field. It is not for you to implement.
+pub trait AsFormat<T>: HasFormat {
     /// The format.
     fn format(&self) -> &Format<T>;
 }
+
+/// Seals [`AsFormat`] against all but Papilio's own crates.
+#[doc(hidden)]
+pub trait HasFormat {}
+
+impl<T> HasFormat for Format<T> {}
+
+impl<F: HasFormat + ?Sized> HasFormat for &F {}
 
 impl<T> AsFormat<T> for Format<T> {
     fn format(&self) -> &Format<T> {

@@ -55,7 +55,7 @@ enum Prime {
 impl Narrow {
     /// The family for `field`, if it is narrow.
     pub fn new(field: &FieldSpec, capabilities: &Capabilities) -> Option<Narrow> {
-        let (prime, form) = match u32::try_from(field.modulus()) {
+        let (prime, form) = match u32::try_from(field.big_modulus()) {
             Ok(prime) if prime < 1 << 31 => (Prime::Small(prime), Form::Montgomery),
             _ if field.is_goldilocks() => (Prime::Goldilocks, Form::Plain),
             _ => return None,

@@ -23,7 +23,7 @@ impl Random {
 
     fn non_zero(&mut self, field: &FieldSpec) -> Scalar {
         let value = Scalar::from_limbs(&[0; 12].map(|_| self.word()));
-        Scalar::from_biguint(value.biguint() % (field.modulus() - 1u32) + 1u32)
+        Scalar::from_biguint(value.biguint() % (field.big_modulus() - 1u32) + 1u32)
     }
 
     /// Values from a small stock, of which some are as large as the field allows.

@@ -200,8 +200,8 @@ mod tests {
         fn butterflies_are_exact_at_the_ends_of_their_bounds(seeds: [Seed; 5]) {
             let radix = BigUint::from(1u32) << 256u32;
             let largest_below = |quarters: u32| (&radix * 4u32 / quarters - 2u32) | BigUint::from(1u32);
-            check(fields::bn254().modulus(), Slack::Everything, &seeds);
-            check(fields::bls12_381().modulus(), Slack::LastStage, &seeds);
+            check(fields::bn254().big_modulus(), Slack::Everything, &seeds);
+            check(fields::bls12_381().big_modulus(), Slack::LastStage, &seeds);
             check(&largest_below(21), Slack::Everything, &seeds);
             check(&largest_below(8), Slack::LastStage, &seeds);
             check(&largest_below(4), Slack::None, &seeds);

@@ -7,7 +7,7 @@ const LIMB_BITS: u32 = 30;
 
 /// The power of an element that is its inverse, in little-endian limbs.
 pub fn exponent(field: &FieldSpec) -> Vec<u64> {
-    (field.modulus().pow(field.degree() as u32) - 2u32).to_u64_digits()
+    (field.big_modulus().pow(field.degree() as u32) - 2u32).to_u64_digits()
 }
 
 pub fn source(field: &FieldSpec) -> String {
@@ -29,11 +29,11 @@ fn by_exponentiation(field: &FieldSpec) -> String {
 fn by_division_steps(field: &FieldSpec) -> String {
     // Values go down to -2p.
     let (count, radix) = ((field.bits() + 2).div_ceil(LIMB_BITS), BigUint::from(1u32) << LIMB_BITS);
-    let limbs = (0..count).map(|index| format!("{:#x}", (field.modulus() >> (index * LIMB_BITS)) % &radix));
+    let limbs = (0..count).map(|index| format!("{:#x}", (field.big_modulus() >> (index * LIMB_BITS)) % &radix));
     format!(
         "#define LIMBS {count}\n#define MODULUS_LIMBS {{{}}}\n#define MODULUS_INVERSE {:#x}u\n{}",
         limbs.collect::<Vec<_>>().join(", "),
-        field.modulus().modinv(&radix).expect("the modulus is odd"),
+        field.big_modulus().modinv(&radix).expect("the modulus is odd"),
         include_str!("../../kernels/divsteps.h")
     )
 }

@@ -27,7 +27,7 @@ impl<T> VecOps<T> {
     }
 
     /// Copies each column of `input` to the same column of `output`, which may have another layout
-    /// and stride: from `x.rows(n)?` to `y.columns(n)?` transposes a matrix.
+    /// and stride: from `x.rows_of(n)?` to `y.columns(n)?` transposes a matrix.
     ///
     /// Where both are the same view, it takes a copy of the input.
     pub fn transpose<'a>(

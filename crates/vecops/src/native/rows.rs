@@ -25,7 +25,7 @@ impl Rows {
             whole,
             zero: field.encode(&Scalar::zero()),
             one: field.encode(&Scalar::one()),
-            loose_modulus: field.characteristic().to_u64().filter(|_| field.accepts_unreduced()),
+            loose_modulus: field.modulus().to_u64().filter(|_| field.accepts_unreduced()),
         }
     }
 

@@ -33,7 +33,7 @@ public final class DeviceBuffer extends Resource {
     }
 
     /** All of it, as rows of {@code count} elements, which makes {@code count} interleaved columns. */
-    public Batch rows(long count) {
+    public Batch rowsOf(long count) {
         return batch(0, columnLength(count), count, 0, Layout.ROW_MAJOR);
     }
 

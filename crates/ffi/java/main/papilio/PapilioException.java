@@ -41,9 +41,7 @@ public final class PapilioException extends RuntimeException {
         /** The device or its driver failed. */
         DEVICE_FAILURE,
         /** The caller cancelled the work. */
-        CANCELLED,
-        /** Reading or writing a file failed. */
-        IO
+        CANCELLED
     }
 
     private final Kind kind;

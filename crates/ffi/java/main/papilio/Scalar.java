@@ -15,9 +15,14 @@ public final class Scalar {
         this.text = text;
     }
 
-    /** A small value. */
+    /** A small value, with its sign. For a word of a {@code long[]}, use {@link #ofUnsigned}. */
     public static Scalar of(long value) {
         return new Scalar(Long.toString(value));
+    }
+
+    /** A value of up to 64 bits, such as a plain Goldilocks element in a {@code long[]}. */
+    public static Scalar ofUnsigned(long value) {
+        return new Scalar(Long.toUnsignedString(value));
     }
 
     /** One value, or the coefficients of an element of an extension field, lowest first. */

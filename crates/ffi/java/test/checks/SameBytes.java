@@ -75,7 +75,7 @@ public final class SameBytes {
                 DeviceBuffer from = upload(field, input);
                 DeviceBuffer to = stream.allocate(field, expected.length / field.elementBytes())) {
             if (layout == Layout.ROW_MAJOR) {
-                plan.run(stream, from.rows(COLUMNS), to.rows(COLUMNS));
+                plan.run(stream, from.rowsOf(COLUMNS), to.rowsOf(COLUMNS));
             } else {
                 plan.run(stream, from.columns(COLUMNS), to.columns(COLUMNS));
             }
@@ -161,6 +161,13 @@ public final class SameBytes {
             Vec.FILL.run(stream, element, buffer.all());
             stream.read(buffer.all(), ByteBuffer.wrap(bytes));
             same("[10, 2013265920, 0, 0]", Arrays.toString(quartic.decode(bytes)), "a scalar of an extension");
+        }
+        Field goldilocks = Field.of("goldilocks");
+        try (DeviceBuffer buffer = stream.allocate(goldilocks, 1)) {
+            byte[] bytes = new byte[goldilocks.elementBytes()];
+            Vec.FILL.run(stream, Scalar.ofUnsigned(Long.MIN_VALUE), buffer.all());
+            stream.read(buffer.all(), ByteBuffer.wrap(bytes));
+            same(BigInteger.ONE.shiftLeft(63), goldilocks.decode(bytes)[0], "a scalar with its top bit set");
         }
     }
 

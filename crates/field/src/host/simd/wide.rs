@@ -44,7 +44,7 @@ fn digits_of(value: &BigUint) -> [u32; DIGITS] {
 
 impl<S: Simd> Wide<S> {
     pub(super) fn new(simd: S, spec: &FieldSpec) -> Self {
-        let p = spec.modulus();
+        let p = spec.big_modulus();
         let (modulus, mut bias) = (digits_of(p), digits_of(&(p * 2u32)));
         for i in (0..TOP).rev() {
             bias[i] += 1 << DIGIT_BITS;

@@ -75,13 +75,13 @@ pub(super) fn table_length(table: &Table) -> usize {
 
 /// The cushion, then a matrix for each block of each stored stage.
 pub(super) fn table_words(field: &FieldSpec, table: &Table) -> Vec<u32> {
-    let mut words = cushion(field.modulus());
+    let mut words = cushion(field.big_modulus());
     for stage in stored_stages(table) {
         let power = |base| field.pow(base, 1 << (STAGES - 1 - stage));
         let (first, ratio) = (power(&table.digit_factor), power(&table.digit_root));
         for block in 0..1 << stage {
             let twiddle = field.mul(&first, &field.pow(&ratio, reverse_bits(block, stage) as u64));
-            words.extend(matrix(field.modulus(), twiddle.biguint()));
+            words.extend(matrix(field.big_modulus(), twiddle.biguint()));
         }
     }
     words

@@ -51,14 +51,14 @@ fn matrix_round(field: &FieldSpec, table: &Table, input: &[BigUint]) -> Vec<BigU
             x[low + half] = [0, 1, 2, 3].map(|t| a[t].checked_sub(b[t]).expect("the cushion is too thin"));
         }
     }
-    x.into_iter().map(|limbs| with_overflows(field.modulus(), limbs)).collect()
+    x.into_iter().map(|limbs| with_overflows(field.big_modulus(), limbs)).collect()
 }
 
 #[test]
 fn the_round_is_a_dft_on_a_coset() {
     let fields: [FieldSpec; 2] = [(*fields::bn254()).clone(), (*fields::bls12_381()).clone()];
     for (field, shift) in fields.iter().flat_map(|field| [(field, 1), (field, 7)]) {
-        let (p, root) = (field.modulus(), field.root(STAGES).unwrap());
+        let (p, root) = (field.big_modulus(), field.root(STAGES).unwrap());
         let table = Table { digit_root: root.clone(), ..Table::powers(Scalar::from(shift), STAGES) };
         let scattered = (0..64).map(|i| field.pow(&Scalar::from(5), 1000 + 77 * i).biguint().clone()).collect();
         for input in [scattered, vec![p - 1u32; 64], vec![BigUint::ZERO; 64]] {
@@ -78,7 +78,7 @@ fn limbs_join_below_twice_the_modulus_at_the_ends_of_their_bounds() {
     assert!(u128::from(STAGES) * largest_product < 1 << CUSHION_BITS);
 
     let one = BigUint::from(1u32);
-    for p in [(&one << 248u32) + 1u32, fields::bn254().modulus().clone(), (&one << 255u32) - 1u32] {
+    for p in [(&one << 248u32) + 1u32, fields::bn254().big_modulus().clone(), (&one << 255u32) - 1u32] {
         assert!(suits(&Modulus::new(&p, WORDS)));
         let ends = [0, u128::from(u64::MAX), 1 << CUSHION_BITS, (1 << 83) - 1];
         for choice in 0..256 {

@@ -45,7 +45,7 @@ pub fn text(rng: &mut Rng, _: &Device) -> bool {
     let (text, field) = (words.collect::<String>(), field(rng));
     accepted(text.parse::<Operation>(), &[InvalidArgument]);
     if let Some(named) = accepted(fields::by_name(&text), &[InvalidModulus]) {
-        assert!(named.name() == text.trim() || Ok(named.characteristic()) == text.parse(), "{text:?} gave {named}");
+        assert!(named.name() == text.trim() || Ok(named.modulus()) == text.parse(), "{text:?} gave {named}");
     }
     if let Some(value) = accepted(field.parse(&text), &[InvalidValue]) {
         assert_eq!((field.check(&value), field.parse(&value.to_string())), (Ok(()), Ok(value)));

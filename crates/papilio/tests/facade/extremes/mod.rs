@@ -111,7 +111,7 @@ fn field(rng: &mut Rng) -> Field<u8> {
 /// Mostly an element of `field`, and else a value at or far past its edge.
 fn scalar(rng: &mut Rng, field: &Field<u8>) -> Scalar {
     match rng.below(12) {
-        0 => field.characteristic(),
+        0 => field.modulus(),
         1 => Scalar::from_le_bytes(&vec![0xff; rng.choose(&[8, 32, 97, 5000])]),
         2 => Scalar::from_coefficients(vec![rng.next_u64() >> rng.below(64); rng.choose(&[2, 5, 3000])]),
         3 => field.neg(&Scalar::one()),
