@@ -2,7 +2,7 @@
 //!
 //! Each stream is a *lane* that numbers its operations, and each allocation keeps the [`History`] of
 //! operations that may still be using it. An operation that conflicts with one on another lane waits
-//! for an event of that lane, which is recorded only then: one stream alone costs no events.
+//! for an event of that lane, which is recorded only then: launches on one stream cost no events.
 //!
 //! One lock covers looking at the histories and queueing, so that the two are atomic. It is never
 //! held while waiting for the device.
@@ -197,8 +197,8 @@ impl Schedule {
         outcome
     }
 
-    pub fn record(&self, lane: usize, stream: &dyn backend::Stream) -> Result<Mark> {
-        record(&mut self.lanes.lock(), lane, stream, true)
+    pub fn record(&self, lane: usize, stream: &dyn backend::Stream, timed: bool) -> Result<Mark> {
+        record(&mut self.lanes.lock(), lane, stream, timed)
     }
 
     /// All that a lane has queued so far.

@@ -176,8 +176,13 @@ impl Stream {
 
     /// Marks the end of the work queued so far.
     pub fn record(&self) -> Result<Event> {
-        let (ticket, backend) = self.device().shared.schedule.record(self.0.lane, self.backend())?;
+        let (ticket, backend) = self.device().shared.schedule.record(self.0.lane, self.backend(), true)?;
         Ok(Event { backend, ticket, device: self.device().clone() })
+    }
+
+    /// Lets a wait for the work so far end here, and not after all that is queued by then.
+    pub(crate) fn mark(&self) -> Result<()> {
+        self.device().shared.schedule.record(self.0.lane, self.backend(), false).map(drop)
     }
 
     /// Makes later work on this stream wait for an event of the same device.

@@ -73,9 +73,8 @@ impl Stream {
             };
             // SAFETY: the stage's history keeps it unchanged and allocated until the copy has run.
             unsafe { self.queue_write(Some(stage), host, region, chunk)? };
-            if staging.is_reused_after(number) {
-                self.record()?;
-            }
+            // For the stage's next user, which may be a later transfer on any stream.
+            self.mark()?;
         }
         Ok(())
     }
@@ -98,7 +97,7 @@ impl Stream {
             unsafe {
                 self.queue_read(chunk, Some(stage), stage.memory.host_address(), Region::dense(0, chunk.bytes()))?
             };
-            self.record().map(drop)
+            self.mark()
         };
         (0..staging.stages.len()).try_for_each(fetch)?;
         for number in 0..staging.chunks {

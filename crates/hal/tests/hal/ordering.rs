@@ -119,6 +119,20 @@ fn a_wait_ends_at_the_transfer_that_it_needs() -> Result<()> {
     Ok(())
 }
 
+/// Double buffering: one stream uploads while another computes.
+#[test]
+fn an_upload_does_not_wait_for_the_work_after_the_last_one() -> Result<()> {
+    let ((device, lazy), bytes) = (lazy::open("", None), Format::<u8>::plain());
+    let (first, second) = (device.stream()?, device.stream()?);
+    let input = first.upload(&bytes, &[1; LEN])?;
+    let output = first.zeroed(&bytes, LEN)?;
+    launch_copy(&first, input.view(), output.view())?;
+    let next = second.upload(&bytes, &[2; LEN])?;
+    assert_eq!(lazy.steps.load(Relaxed), 1);
+    assert_eq!([second.download(&output)?, second.download(&next)?], [[1; LEN], [2; LEN]]);
+    Ok(())
+}
+
 #[test]
 fn sizes_that_never_return_do_not_pile_up() -> Result<()> {
     let (device, _) = lazy::open("", None);
