@@ -35,11 +35,15 @@ unsafe impl Growing for papilio_pool_info {
     const FIRST_SIZE: usize = 24;
 }
 
+pub fn describe(pool: &Pool) -> String {
+    let names: Vec<_> = pool.devices().map(|device| device.name()).collect();
+    let causes: String = pool.left_out().iter().map(|error| format!("; left out: {error}")).collect();
+    names.join(", ") + &causes
+}
+
 impl papilio_pool {
     pub fn new(pool: Pool) -> Self {
-        let names: Vec<_> = pool.devices().map(|device| device.name()).collect();
-        let causes: String = pool.left_out().iter().map(|error| format!("; left out: {error}")).collect();
-        Self { description: c_string(&(names.join(", ") + &causes)), pool }
+        Self { description: c_string(&describe(&pool)), pool }
     }
 
     pub fn auto() -> Result<Self> {

@@ -21,6 +21,7 @@ pub struct Choice {
     pub device: Device,
     /// One line, which names what was passed over and the cause.
     pub reason: String,
+    passed_over: Vec<Error>,
 }
 
 /// Opens the device that `PAPILIO_DEVICE` names, or if that is unset, the best one present: the
@@ -71,15 +72,17 @@ pub fn survey() -> Vec<Result<Device>> {
     found
 }
 
-/// What [`auto`] opens, and unless that was named, the other GPUs of its backend.
+/// What [`auto`] passes over, what it opens, and unless that was named, the later GPUs of its backend.
 pub(crate) fn auto_with_siblings() -> Result<Vec<Result<Device>>> {
-    let first = auto()?;
+    let Choice { device: first, passed_over, .. } = choose(None)?;
+    let mut found: Vec<_> = passed_over.into_iter().map(Err).chain([Ok(first.clone())]).collect();
     let is_named = std::env::var(VARIABLE).is_ok_and(|name| !matches!(&*name.trim().to_lowercase(), "" | "auto"));
-    let backend = [CUDA, OPENCL].into_iter().find(|backend| !is_named && first.name().starts_with(backend.name));
-    let Some(backend) = backend else { return Ok(vec![Ok(first)]) };
-    let gpus = (backend.probe)()?.into_iter().enumerate().filter(|&(_, is_gpu)| is_gpu);
-    let is_first = |index| first.name().starts_with(&format!("{}:{index} ", backend.name));
-    Ok(gpus.map(|(index, _)| if is_first(index) { Ok(first.clone()) } else { backend.open(index) }).collect())
+    if let Some(backend) = [CUDA, OPENCL].iter().find(|backend| !is_named && first.name().starts_with(backend.name)) {
+        let gpus = (backend.probe)()?.into_iter().enumerate().filter(|&(_, is_gpu)| is_gpu);
+        let later = gpus.skip_while(|(index, _)| !first.name().starts_with(&format!("{}:{index} ", backend.name)));
+        found.extend(later.skip(1).map(|(index, _)| backend.open(index)));
+    }
+    Ok(found)
 }
 
 fn by_name(name: &str, reason: &str) -> Result<Choice> {
@@ -92,7 +95,7 @@ fn by_name(name: &str, reason: &str) -> Result<Choice> {
         ("opencl", Ok(index)) => OPENCL.open(index)?,
         _ => bail!(InvalidArgument, "unknown device {name:?}: expected auto, cpu, cuda[:N] or opencl[:N]"),
     };
-    Ok(Choice { device, reason: reason.to_owned() })
+    Ok(Choice { device, reason: reason.to_owned(), passed_over: Vec::new() })
 }
 
 fn best() -> Choice {
@@ -101,7 +104,7 @@ fn best() -> Choice {
     let verdict = if gpu.is_some() { "the first GPU that works" } else { "no GPU can be used" };
     let causes: Vec<_> = passed_over.iter().map(Error::to_string).collect();
     let reason = if causes.is_empty() { verdict.to_owned() } else { format!("{verdict} ({})", causes.join("; ")) };
-    Choice { device: gpu.unwrap_or_else(cpu), reason }
+    Choice { device: gpu.unwrap_or_else(cpu), reason, passed_over }
 }
 
 struct Backend {

@@ -38,6 +38,9 @@ fn with_no_driver_at_all_the_cpu_is_chosen_and_says_why() {
         let choice = devices::choose(None).unwrap();
         assert!(choice.device.capabilities().native);
         assert!(choice.reason.contains("libcuda") && choice.reason.contains("libOpenCL"), "{}", choice.reason);
+        let pool = papilio::Pool::auto().unwrap();
+        let causes: Vec<_> = pool.left_out().iter().map(ToString::to_string).collect();
+        assert!(matches!(&causes[..], [a, b] if a.contains("libcuda") && b.contains("libOpenCL")), "{causes:?}");
         assert_eq!((devices::list().len(), devices::survey().len()), (1, 3));
     };
     in_environment(|folder| hide(folder, &["cuda", "nvrtc", "OpenCL"]), check);

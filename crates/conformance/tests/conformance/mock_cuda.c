@@ -12,6 +12,8 @@ enum { NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
 enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2 };
 typedef enum { STREAM, EVENT, MODULE, ALLOCATION, PINNED } Kind;
 
+// They all share one context.
+#define DEVICES 3
 #define MEMORY_BYTES ((size_t)1 << 30)
 
 typedef struct Object {
@@ -101,8 +103,8 @@ static int describe(int code, const char** text, const char* known) {
 int cuGetErrorName(int code, const char** text) { return describe(code, text, "MOCK_ERROR"); }
 int cuGetErrorString(int code, const char** text) { return describe(code, text, "a fault"); }
 
-int cuDeviceGetCount(int* count) { ENTER; *count = 1; return 0; }
-int cuDeviceGet(int* device, int index) { ENTER; *device = 0; return index ? INVALID_VALUE : 0; }
+int cuDeviceGetCount(int* count) { ENTER; *count = DEVICES; return 0; }
+int cuDeviceGet(int* device, int index) { ENTER; *device = index; return index < DEVICES ? 0 : INVALID_VALUE; }
 int cuDeviceGetName(char* name, int room, int device) { ENTER; strncpy(name, "Mock", room); return 0; }
 int cuDeviceTotalMem_v2(size_t* bytes, int device) { ENTER; *bytes = MEMORY_BYTES; return 0; }
 

@@ -37,7 +37,9 @@ fn on_the_mock(body: impl FnOnce(&Mock)) {
         assert!(Command::new("cc").args(options).arg(folder.join("libcuda.so.1")).status().unwrap().success());
         // A toolkit's stub has this name, and must not hide the driver.
         std::os::unix::fs::symlink(c_library(), folder.join("libcuda.so")).unwrap();
-        vec![first_on_library_path(folder), ("PAPILIO_CACHE_DIR", folder.join("cache").into())]
+        // NVIDIA's OpenCL needs the real driver.
+        let no_opencl = ("OCL_ICD_VENDORS", folder.into());
+        vec![first_on_library_path(folder), ("PAPILIO_CACHE_DIR", folder.join("cache").into()), no_opencl]
     };
     let checked_body = || {
         // SAFETY: the mock has no initialisers.
@@ -110,6 +112,20 @@ fn each_fault_gets_its_kind_and_leaks_nothing() {
         }
         let missing = round_trip(&KernelSource::new("other", "KERNEL void empty() {}")).unwrap_err();
         assert!(missing.kind() == ErrorKind::Compile && missing.to_string().contains("no KERNEL called other"));
+    });
+}
+
+#[test]
+fn the_automatic_pool_has_each_gpu_that_starts() {
+    on_the_mock(|mock| {
+        let open = || {
+            let pool = papilio::Pool::auto().unwrap();
+            let names: Vec<_> = pool.devices().map(|device| device.name().replace(" Mock", "")).collect();
+            (names.join(" "), pool.left_out().iter().map(ToString::to_string).collect::<String>())
+        };
+        assert_eq!(open(), ("cuda:0 cuda:1 cuda:2".into(), String::new()));
+        mock.fail_next(c"cuDevicePrimaryCtxRetain", 46);
+        assert_eq!(open(), ("cuda:1 cuda:2".into(), "cuda:0: cuDevicePrimaryCtxRetain: a fault (MOCK_ERROR)".into()));
     });
 }
 

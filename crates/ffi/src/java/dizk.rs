@@ -1,5 +1,7 @@
 //! The transform of the DIZK and OctopusZK provers. It needs no class of papilio.jar.
 
+use std::io::{Write, stderr};
+
 use bytemuck::cast_slice_mut;
 use jni::objects::{JByteArray, JClass, JObject, JObjectArray};
 use jni::sys::jint;
@@ -9,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::arguments::zeroed;
 use super::{Failure, Result, guard, throw_standard};
-use crate::pool::papilio_pool;
+use crate::pool::describe;
 
 type Element = [u64; 4];
 
@@ -53,8 +55,12 @@ fn pool_of(task: jint) -> papilio::Result<Pool> {
     static POOLS: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
     let mut pools = POOLS.lock();
     if pools.is_empty() {
-        let best = papilio_pool::auto()?.pool;
+        let best = Pool::auto()?;
         *pools = best.devices().map(|device| Pool::new([device.clone()])).collect::<papilio::Result<_>>()?;
+        // This caller has no other way to learn that it got less than the best backend.
+        if !best.left_out().is_empty() {
+            let _unheard = writeln!(stderr(), "Papilio uses {}", describe(&best));
+        }
     }
     Ok(pools[task.rem_euclid(pools.len() as jint) as usize].clone())
 }

@@ -103,11 +103,15 @@ fn another_library_must_have_the_version_of_the_jar() {
 }
 
 fn drop_in(device: &str, options: &str) -> String {
+    with_drop_in(|java| run_cleanly(java.args(options.split_whitespace()).env("PAPILIO_DEVICE", device)))
+}
+
+fn with_drop_in<R>(run: impl FnOnce(&mut Command) -> R) -> R {
     let programs = Programs::new(&["java/test/algebra/fft/FFTAuxiliary.java"], Vec::new(), |_| ());
     // The heap is all resident from the start, so that whatever grows is native.
     let mut java = programs.checked("-Xms64m -Xmx64m -XX:+AlwaysPreTouch");
     java.arg(format!("-Djava.library.path={}", dist("lib").display())).arg("algebra.fft.FFTAuxiliary");
-    run_cleanly(java.args(options.split_whitespace()).env("PAPILIO_DEVICE", device))
+    run(&mut java)
 }
 
 #[test]
@@ -120,6 +124,16 @@ fn the_drop_in_is_right_and_leaks_nothing() {
 #[ignore = "needs `cargo xtask bindings`"]
 fn the_drop_in_on_opencl() {
     drop_in("opencl", "");
+}
+
+#[test]
+#[ignore = "needs `cargo xtask bindings`"]
+fn the_drop_in_says_once_why_it_passes_over_cuda() {
+    let output =
+        with_drop_in(|java| java.env("PAPILIO_DEVICE", "auto").env("CUDA_VISIBLE_DEVICES", "").output()).unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && said.matches("Papilio uses ").count() == 1, "{said}");
+    assert!(said.contains("left out: cuda"), "{said}");
 }
 
 #[test]

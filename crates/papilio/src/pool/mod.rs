@@ -78,6 +78,8 @@ impl Pool {
     }
 
     /// The device that `PAPILIO_DEVICE` names, or else every GPU of the best backend, or else the CPU.
+    ///
+    /// [`left_out`](Self::left_out) says why each better backend was passed over.
     pub fn auto() -> Result<Self> {
         Self::start(&mut devices::auto_with_siblings()?.into_iter())
     }
@@ -95,7 +97,7 @@ impl Pool {
                 Ok(member) if members.iter().any(|known| known.device == member.device) => {}
                 Ok(member) => members.push(member),
                 Err(error) => {
-                    tracing::warn!("a device is left out of the pool: {error}");
+                    tracing::warn!("left out of the pool: {error}");
                     left_out.push(error);
                 }
             }
@@ -112,7 +114,7 @@ impl Pool {
         self.members.iter().map(|member| &member.device)
     }
 
-    /// Why each device that was left out did not start. These are also logged as warnings.
+    /// Why each device or backend that was left out did not start. These are also logged as warnings.
     pub fn left_out(&self) -> &[Error] {
         &self.left_out
     }
