@@ -105,6 +105,12 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     if is_descriptor || existing.as_ref().is_some_and(|file| !file.is_file()) {
         return write(&mut File::options().append(true).open(path)?);
     }
+    // Renaming asks only the folder's permission.
+    match &existing {
+        Some(file) if file.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        Some(_) => drop(File::options().write(true).open(path)?),
+        None => {}
+    }
     // Through a symbolic link, the file that it names is replaced and the link stays.
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {

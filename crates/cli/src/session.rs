@@ -5,23 +5,32 @@ use std::io::{self, Write};
 
 use clap::Args;
 use papilio::devices::{self, Choice};
-use papilio::{Device, Job, Pool, Stream};
+use papilio::{Device, ErrorKind, Job, Pool, Stream};
 
-use crate::Result;
 use crate::progress::Progress;
+use crate::{Failure, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Device")]
 pub struct GlobalOptions {
     /// auto, cpu, cuda[:N] or opencl[:N] [default: $PAPILIO_DEVICE, or else auto]
     #[arg(long, global = true, value_name = "D")]
-    pub device: Option<String>,
+    device: Option<String>,
     /// The most device memory to use, such as 64MiB
     #[arg(long, global = true, value_name = "SIZE", value_parser = parse_bytes)]
     memory_limit: Option<usize>,
     /// Tell standard error the device, the plan and the peak of device memory
     #[arg(short, long, global = true)]
     verbose: bool,
+}
+
+impl GlobalOptions {
+    pub fn choose_device(&self) -> Result<Choice> {
+        devices::choose(self.device.as_deref()).map_err(|error| match (&self.device, error.kind()) {
+            (Some(_), ErrorKind::InvalidArgument) => Failure::usage(format!("--device: {error}")),
+            _ => error.into(),
+        })
+    }
 }
 
 /// An open device, and the means to tell the user about the work on it.
@@ -34,7 +43,7 @@ pub struct Session {
 
 impl Session {
     pub fn start(options: &GlobalOptions) -> Result<Self> {
-        let Choice { device, reason, .. } = devices::choose(options.device.as_deref())?;
+        let Choice { device, reason, .. } = options.choose_device()?;
         device.set_memory_limit(options.memory_limit);
         let session = Self { stream: device.stream()?, device, progress: Progress::new(), verbose: options.verbose };
         session.note(format_args!("device: {}\nchosen: {reason}", session.device));

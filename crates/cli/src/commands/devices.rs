@@ -17,7 +17,7 @@ pub struct Options {
 impl Options {
     pub fn run(&self, global: &GlobalOptions) -> Result {
         // A wrong choice must not hide the list in which to find the right one.
-        let chosen = devices::choose(global.device.as_deref()).map(|choice| choice.device.name().to_owned());
+        let chosen = global.choose_device().map(|choice| choice.device.name().to_owned());
         for found in devices::survey() {
             let is_chosen = |device: &Device| chosen.as_deref().is_ok_and(|name| name == device.name());
             match found {
@@ -27,7 +27,7 @@ impl Options {
                 Err(error) => print_line(format_args!("  not available: {error}"))?,
             }
         }
-        Ok(chosen.map(drop)?)
+        chosen.map(drop)
     }
 }
 

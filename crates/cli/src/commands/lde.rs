@@ -16,7 +16,7 @@ enum BasisName {
 #[derive(Args)]
 pub struct Options {
     /// How many times as long the output is: a power of two
-    #[arg(long, value_name = "B")]
+    #[arg(long, value_name = "B", value_parser = power_of_two)]
     blowup: usize,
     /// What the input holds; evaluations are on the unshifted roots of unity
     #[arg(long, value_enum, value_name = "BASIS", default_value = "coefficients")]
@@ -50,4 +50,8 @@ impl Options {
         session.run("extending", job)?;
         values.write(&session, &field, &output)
     }
+}
+
+fn power_of_two(text: &str) -> std::result::Result<usize, &'static str> {
+    text.parse().ok().filter(|blowup: &usize| blowup.is_power_of_two()).ok_or("expected a power of two")
 }

@@ -6,8 +6,8 @@ use clap::Args;
 use papilio::{FieldSpec, Scalar};
 
 use super::shape::Shape;
-use crate::Result;
 use crate::values::{ValueOptions, scalar};
+use crate::{Failure, Result};
 
 #[derive(Args)]
 pub struct TransformOptions {
@@ -25,6 +25,10 @@ pub struct TransformOptions {
 
 impl TransformOptions {
     pub fn shift(&self, field: &FieldSpec) -> Result<Scalar> {
-        Ok(scalar(field, "--shift", self.shift.as_deref())?.unwrap_or_else(Scalar::one))
+        let shift = scalar(field, "--shift", self.shift.as_deref())?.unwrap_or_else(Scalar::one);
+        if shift.is_zero() {
+            return Err(Failure::usage("--shift: a coset's shift cannot be zero"));
+        }
+        Ok(shift)
     }
 }

@@ -1,17 +1,20 @@
 //! Reads lists of integers as people paste or export them.
 
+use encoding_rs::{Encoding, UTF_8};
 use papilio::FieldSpec;
 
 use super::number::{Converter, Problem};
 use super::{excerpt, is_line_end, may_be_grouped, table};
 
-/// These would pass for comments, and the rest of their row would be lost.
-const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
-
 /// The raw form of the values in `file`, in at most `room` bytes, or a message that begins with `line N`.
 pub fn read(file: &[u8], field: &FieldSpec, room: usize) -> Result<Vec<u8>, String> {
+    let Some(room) = room.checked_sub(most_decoded_bytes(file)) else {
+        return Err("line 1: this is not UTF-8, and too large to convert in this machine's memory; for binary input \
+                    use --format raw"
+            .into());
+    };
     // This follows a byte-order mark to UTF-16. Bytes that are not text matter only in a value.
-    let (text, ..) = encoding_rs::UTF_8.decode(file);
+    let (text, ..) = UTF_8.decode(file);
     let mut reader = Reader {
         field,
         converter: Converter::new(field),
@@ -29,6 +32,15 @@ pub fn read(file: &[u8], field: &FieldSpec, room: usize) -> Result<Vec<u8>, Stri
         Ok(()) => None,
     };
     doubt.map_or(Ok(reader.raw), |(at, cause)| Err(format!("line {}: {cause}", line_number(&text[..at]))))
+}
+
+/// Valid UTF-8 is read where it lies. Of anything else, each byte or UTF-16 unit may become three bytes.
+fn most_decoded_bytes(file: &[u8]) -> usize {
+    match Encoding::for_bom(file) {
+        Some((encoding, _)) if encoding != UTF_8 => file.len().div_ceil(2).saturating_mul(3),
+        _ if str::from_utf8(file).is_ok() => 0,
+        _ => file.len().saturating_mul(3),
+    }
 }
 
 /// After an error, `at` is on the line to blame.
@@ -79,8 +91,8 @@ impl<'a> Reader<'a> {
 
     fn skip_comment(&mut self) -> Result<(), String> {
         let rest = self.rest();
-        if let Some(error) = SPREADSHEET_ERRORS.iter().find(|error| rest.starts_with(**error)) {
-            return Err(format!("{error} is a spreadsheet's error in place of a value"));
+        if let Some(error) = spreadsheet_error(rest) {
+            return Err(format!("{} is a spreadsheet's error; for a comment, put a space after #", excerpt(error)));
         }
         self.at += rest.find(is_line_end).unwrap_or(rest.len());
         Ok(())
@@ -155,6 +167,18 @@ impl<'a> Reader<'a> {
             ""
         }
     }
+}
+
+/// `#N/A`, `#SPILL!`, `#WERT!`, `####` and the like would pass for comments, and their row's rest be lost.
+fn spreadsheet_error(comment: &str) -> Option<&str> {
+    let (cell, rest) = comment.split_at(comment.find(is_separator).unwrap_or(comment.len()));
+    let name = cell[1..].trim_start_matches(['¡', '¿']);
+    let is_named = name.starts_with(char::is_uppercase)
+        && !name.contains(char::is_lowercase)
+        && (name.contains(['!', '?', '/']) || matches!(name, "NV" | "GETTING_DATA"));
+    let is_too_narrow = name.len() > 1 && name.bytes().all(|byte| byte == b'#') && rest.starts_with([',', ';', '\t']);
+    let goes_on_in_words = rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    (is_named && !goes_on_in_words || is_too_narrow).then_some(cell)
 }
 
 fn is_separator(character: char) -> bool {

@@ -55,6 +55,8 @@ fn lists_are_read_as_people_write_them() {
 
 #[test]
 fn a_comment_may_be_in_any_encoding() {
+    let comments = b"#TODO! fix\n#NV12 data\n#N/Degree\n#!/bin/cat\n# STOP!\n#####\n#\n5#A";
+    assert_eq!(read(comments, &fields::babybear()).unwrap(), [5, 0, 0, 0]);
     assert_eq!(read(b"# caf\xe9\n5", &fields::babybear()).unwrap(), [5, 0, 0, 0]);
 }
 
@@ -90,6 +92,13 @@ fn anything_else_is_refused_with_its_line_and_cause() {
         ("1\n2]", 2, "closes no"),
         ("[1, 2]\n3", 2, "outside"),
         ("1,2\n#N/A,4", 2, "spreadsheet"),
+        ("1,#DIV/0!,3", 1, "\"#DIV/0!\" is a spreadsheet"),
+        ("1\n#SPILL!\n3", 2, "\"#SPILL!\" is a spreadsheet"),
+        ("1;#¿NOMBRE?;3", 1, "\"#¿NOMBRE?\" is a spreadsheet"),
+        ("1\n#NV\n3", 2, "spreadsheet"),
+        ("1;#Н/Д;3", 1, "spreadsheet"),
+        ("1\t####\t3", 1, "spreadsheet"),
+        ("1 #REF! 3", 1, "spreadsheet"),
         ("1,,2", 1, "missing"),
         (",17\n20,999\n", 1, "missing"),
         ("1;2;3\r\n4;5;6\r\n\r\n7;8;\r\n", 4, "missing"),
@@ -118,6 +127,11 @@ fn a_very_long_number_gets_a_short_message() {
 #[test]
 fn values_that_outgrow_memory_are_refused() {
     assert_eq!(super::read(b"1\n2", &fields::bn254(), 64).unwrap().len(), 64);
+    for converted in [&b"1 2 #\xe9"[..], b"\xff\xfe1\0 \x002\0"] {
+        assert_eq!(super::read(converted, &fields::bn254(), 100).unwrap().len(), 64);
+        assert!(super::read(converted, &fields::bn254(), 64).unwrap_err().contains("memory"));
+        assert!(super::read(converted, &fields::bn254(), 8).unwrap_err().contains("--format raw"));
+    }
     let error = super::read(b"1\n2\n3", &fields::bn254(), 95).unwrap_err();
     assert!(error.starts_with("line 3: ") && error.contains("memory"), "{error}");
 }

@@ -78,6 +78,10 @@ fn links_permissions_and_pipes_survive_being_written_to() {
     assert_eq!(fs::read(&file).unwrap(), b"3\n16\n");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
 
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o440)).unwrap();
+    assert_refused(papilio("ntt --field 17 - -o").arg(&link), "5 6", 1, "read-only");
+    assert_eq!(fs::read(&file).unwrap(), b"3\n16\n");
+
     assert_eq!(bytes_of(&mut papilio("ntt --field 17 - -o /dev/fd/1"), "1 2"), b"3\n16\n");
 }
 

@@ -73,11 +73,9 @@ fn bad_input_is_refused_in_one_line() {
         ("ntt --field 17 --columns 0", "1", "0 columns"),
         ("ntt --field 7", "1 2 3 4", "two-adicity"),
         ("ntt --field 17 --omega 2", "1 2 3 4", "order"),
-        ("ntt --field 17 --shift 0", "1 2", "zero"),
         ("ntt --field 17 --format raw", "12345", "5 bytes"),
         ("ntt --field 17 --format raw", "\0\0\0\0\x11\0\0\0", "element 1"),
         ("ntt --field babybear-quartic", "1 2", "2 values"),
-        ("lde --field 17 --blowup 3", "1 2", "power of two"),
         ("lde --field 17 --blowup 16", "1 2", "two-adicity"),
         ("lde --field bls12-377 --blowup 35184372088832", "1 2", "memory"),
     ] {
@@ -101,6 +99,9 @@ fn a_wrong_command_line_is_refused_in_one_line() {
         ("ntt --field 15 -", "prime"),
         ("ntt --field goldilock -", "goldilocks"),
         ("lde --field 17 -", "--blowup"),
+        ("lde --field 17 --blowup 3 -", "power of two"),
+        ("ntt --field 17 --shift 0 -", "zero"),
+        ("ntt --field 17 --device cdua -", "cdua"),
     ] {
         assert_refused(&mut papilio(words), "1 2", 2, cause);
     }
