@@ -74,7 +74,8 @@ fn memory_held_by_the_caller(context: &mut Context) -> Outcome {
 
 /// More plans pass through than the cache holds.
 fn flat_over_many_cycles(context: &mut Context) -> Outcome {
-    const SETTLED: usize = 400;
+    // Each worker thread's heap grows until it has built some hundreds of plans.
+    let (settled, measured) = context.depth.pick((400, 0), (400, 400), (15_000, 10_000));
     let (device, faults) = Faults::wrap(&context.device);
     let (pool, field) = (Pool::new([device.clone()])?, named("goldilocks"));
     let mut values = context.rng.elements(&field, 4 << 7);
@@ -83,12 +84,12 @@ fn flat_over_many_cycles(context: &mut Context) -> Outcome {
         let (memory, pinned) = (device.memory(), device.pinned_memory());
         (memory.in_use + memory.cached, pinned.in_use + pinned.cached, faults.live_allocations())
     };
-    for cycle in 0..SETTLED + context.depth.pick(0, 400, 10_000) {
-        if cycle == SETTLED {
+    for cycle in 0..settled + measured {
+        if cycle == settled {
             before = Some((held(), resident_bytes()));
         }
-        // Past 64, whose order is so small that its plan has one table fewer than the rest.
-        let shift = 100 + cycle as u64 / 4;
+        // Past 64 and 4096, whose orders are so small that their plans have one table fewer than the rest.
+        let shift = 5000 + cycle as u64 / 4;
         pool.ntt(&Ntt::builder(&field, 7).output_order(Order::BitReversed).shift(shift), &mut values)?;
     }
     let (before, bytes_before) = before.unwrap_or_default();
