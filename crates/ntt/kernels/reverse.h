@@ -34,21 +34,26 @@ KERNEL void reverse(VIEW(u32, data), u64 column_stride, u32 log_length) {
     LOCAL_MEMORY(u32, tiles);
     u32 middle_bits = log_length - 2 * EDGE_BITS;
     u64 middle = GROUP_ID & (((u64)1 << middle_bits) - 1), partner = reverse_low(middle, middle_bits);
-    // The same for the whole group, so no thread waits at the barrier for one that has left.
+#if HAS_PTX
+    // A whole group may leave before a barrier on NVIDIA's GPUs. PoCL would miscompile what follows it.
     if (middle > partner) return;
+    const u32 words = TILE_WORDS;
+#else
+    const u32 words = middle > partner ? 0 : TILE_WORDS;
+#endif
     GLOBAL u32* column = data + ((u64)GROUP_ID >> middle_bits) * column_stride;
     GLOBAL u32* first = column + middle * ROW_WORDS;
     GLOBAL u32* second = column + partner * ROW_WORDS;
     u64 row_stride = (u64)ROW_WORDS << middle_bits;
 
-    for (u32 word = THREAD_ID; word < TILE_WORDS; word += GROUP_SIZE) {
+    for (u32 word = THREAD_ID; word < words; word += GROUP_SIZE) {
         u32 row = word / ROW_WORDS, along = word % ROW_WORDS;
         u32 cell = (u32)reverse_low(row, EDGE_BITS) * PADDED_ROW_WORDS + along;
         tiles[cell] = first[row * row_stride + along];
         tiles[PADDED_TILE_WORDS + cell] = second[row * row_stride + along];
     }
     BARRIER();
-    for (u32 word = THREAD_ID; word < TILE_WORDS; word += GROUP_SIZE) {
+    for (u32 word = THREAD_ID; word < words; word += GROUP_SIZE) {
         u32 row = word / ROW_WORDS, along = word % ROW_WORDS;
         u32 cell = along / ELEMENT_WORDS * PADDED_ROW_WORDS + (u32)reverse_low(row, EDGE_BITS) * ELEMENT_WORDS
             + along % ELEMENT_WORDS;

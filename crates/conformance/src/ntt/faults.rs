@@ -3,11 +3,11 @@
 use std::sync::Barrier;
 use std::thread;
 
-use papilio::{Basis, Field, Layout};
+use papilio::{Basis, Field, Layout, Order};
 
 use super::fields::all_fields;
 use super::naive::{self, Example};
-use super::options::CHOSEN;
+use super::options::{CHOSEN, force_several_passes};
 use super::{Case, FAMILIES, Operation, Placement, large, named, takes_everything};
 use crate::{Context, Depth, Outcome, Suite, ensure};
 
@@ -30,6 +30,7 @@ pub(super) fn add_checks(suite: &mut Suite) {
         return;
     }
 
+    suite.add("ntt/faults/reversal-with-idle-threads", reversal_with_idle_threads);
     suite.add("ntt/faults/two-conventions-at-once", two_conventions_at_once);
     suite.add("ntt/faults/small-device", |context| {
         context.device = context.device.with_limits(64, 16 << 10);
@@ -108,4 +109,12 @@ fn two_conventions_at_once(context: &mut Context) -> Outcome {
         let other = scope.spawn(|| repeat("bn254-halo2", second));
         repeat("bn254", first).and(other.join().expect("the other thread does not panic"))
     })
+}
+
+/// Some groups have no tiles to swap, and the others have more threads than a tile has words.
+fn reversal_with_idle_threads(context: &mut Context) -> Outcome {
+    let case =
+        Case { output_order: Order::Natural, placement: Placement::InPlace, ..Case::new(&named("babybear"), 7, 3) };
+    force_several_passes(context, &case);
+    naive::check(context, &case)
 }
