@@ -34,6 +34,9 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
             workloads.push(Workload { name: format!("vec/{label}"), is_tuned, run });
         }
     }
+    let keeping_order = Case { output_order: Order::Natural, ..Case::new(&fields::by_name("babybear")?, 16, 1) };
+    let run = Box::new(move |device: &Device| transform(&keeping_order, device));
+    workloads.push(Workload { name: "ntt/babybear/2^16x1/NN/in-place".into(), is_tuned: true, run });
     for (element_bits, word_bits) in [(32, 32), (128, 256)] {
         let run = Box::new(move |device: &Device| bit_slicing(element_bits, word_bits, device));
         workloads.push(Workload { name: format!("bitslice/{element_bits}/word{word_bits}"), is_tuned: true, run });
