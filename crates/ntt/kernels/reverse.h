@@ -34,13 +34,8 @@ KERNEL void reverse(VIEW(u32, data), u64 column_stride, u32 log_length) {
     LOCAL_MEMORY(u32, tiles);
     u32 middle_bits = log_length - 2 * EDGE_BITS;
     u64 middle = GROUP_ID & (((u64)1 << middle_bits) - 1), partner = reverse_low(middle, middle_bits);
-#if HAS_PTX
-    // A whole group may leave before a barrier on NVIDIA's GPUs. PoCL would miscompile what follows it.
-    if (middle > partner) return;
-    const u32 words = TILE_WORDS;
-#else
+    // An idle group stays, because PoCL miscompiles a return before a barrier.
     const u32 words = middle > partner ? 0 : TILE_WORDS;
-#endif
     GLOBAL u32* column = data + ((u64)GROUP_ID >> middle_bits) * column_stride;
     GLOBAL u32* first = column + middle * ROW_WORDS;
     GLOBAL u32* second = column + partner * ROW_WORDS;
