@@ -48,7 +48,7 @@ unsafe impl Growing for papilio_device_info {
 
 impl papilio_device {
     pub fn open(name: &str) -> Result<Self> {
-        // Foreign callers have one function for both, and PAPILIO_DEVICE must reach them too.
+        // As in `devices::open`, which gives no reason, "auto" follows PAPILIO_DEVICE.
         let name = Some(name).filter(|name| !name.trim().eq_ignore_ascii_case("auto"));
         let devices::Choice { device, reason, .. } = devices::choose(name)?;
         let [name, reason] = [device.name(), &reason].map(|text| Arc::new(c_string(text)));

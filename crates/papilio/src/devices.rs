@@ -30,11 +30,11 @@ pub fn auto() -> Result<Device> {
     Ok(choose(None)?.device)
 }
 
-/// Opens `auto`, `cpu`, `cuda`, `cuda:N`, `opencl` or `opencl:N`. Only `auto` ever falls back.
+/// Opens `cpu`, `cuda`, `cuda:N`, `opencl` or `opencl:N`, which never fall back. `auto` is [`auto`].
 ///
 /// With no index a backend's first device is meant. OpenCL's GPUs come before its other devices.
 pub fn open(name: &str) -> Result<Device> {
-    Ok(choose(Some(name))?.device)
+    Ok(choose(Some(name).filter(|name| !is_auto(name)))?.device)
 }
 
 /// Opens the host's cores.
@@ -43,6 +43,8 @@ pub fn cpu() -> Device {
 }
 
 /// Like [`open`] with a name and [`auto`] without, but also says why. That is logged too.
+///
+/// Here any name outranks `PAPILIO_DEVICE`, even `auto`, as a command line's option should.
 pub fn choose(name: Option<&str>) -> Result<Choice> {
     let choice = match (name, std::env::var_os(VARIABLE).filter(|name| !name.is_empty())) {
         (Some(name), _) => by_name(name, "asked for by name")?,
@@ -76,7 +78,7 @@ pub fn survey() -> Vec<Result<Device>> {
 pub(crate) fn auto_with_siblings() -> Result<Vec<Result<Device>>> {
     let Choice { device: first, passed_over, .. } = choose(None)?;
     let mut found: Vec<_> = passed_over.into_iter().map(Err).chain([Ok(first.clone())]).collect();
-    let is_named = std::env::var(VARIABLE).is_ok_and(|name| !matches!(&*name.trim().to_lowercase(), "" | "auto"));
+    let is_named = std::env::var(VARIABLE).is_ok_and(|name| !name.is_empty() && !is_auto(&name));
     if let Some(backend) = [CUDA, OPENCL].iter().find(|backend| !is_named && first.name().starts_with(backend.name)) {
         let gpus = (backend.probe)()?.into_iter().enumerate().filter(|&(_, is_gpu)| is_gpu);
         let later = gpus.skip_while(|(index, _)| !first.name().starts_with(&format!("{}:{index} ", backend.name)));
@@ -85,11 +87,15 @@ pub(crate) fn auto_with_siblings() -> Result<Vec<Result<Device>>> {
     Ok(found)
 }
 
+fn is_auto(name: &str) -> bool {
+    name.trim().eq_ignore_ascii_case("auto")
+}
+
 fn by_name(name: &str, reason: &str) -> Result<Choice> {
     let lower = name.trim().to_ascii_lowercase();
     let (kind, index) = lower.split_once(':').unwrap_or((&lower, "0"));
     let device = match (kind, index.parse()) {
-        _ if lower == "auto" => return Ok(best()),
+        _ if is_auto(name) => return Ok(best()),
         ("cpu", Ok(0)) => cpu(),
         ("cuda", Ok(index)) => CUDA.open(index)?,
         ("opencl", Ok(index)) => OPENCL.open(index)?,

@@ -131,7 +131,8 @@ fn a_kernel_is_compiled_again_while_it_runs() {
 fn the_variable_names_the_device_and_never_falls_back() {
     let check = || {
         assert_unavailable(devices::auto(), "PAPILIO_DEVICE: opencl:99");
-        assert!(devices::open("cpu").is_ok() && devices::open("auto").is_ok());
+        assert_unavailable(devices::open("auto"), "PAPILIO_DEVICE: opencl:99");
+        assert!(devices::open("cpu").is_ok() && devices::choose(Some("auto")).is_ok());
     };
     in_environment(|_| vec![("PAPILIO_DEVICE", "opencl:99".into())], check);
 }
