@@ -1,5 +1,5 @@
 // Products as loops, for compilers without PTX. They could not fuse the carry chains, and those for
-// CPUs take up to a minute over them. Needs base_modulus(), BASE_MINUS_INVERSE and PRODUCT_LOOP.
+// CPUs take up to a minute over them. Needs base_modulus(), BASE_MINUS_INVERSE and BASE_PRODUCT_LOOP.
 
 INLINE void base_add_row(u32 *sum, u32 factor, base row) {
     u64 wide = 0;
@@ -14,8 +14,8 @@ INLINE void base_add_row(u32 *sum, u32 factor, base row) {
 FUNCTION base base_product_loop(base x, const base *parts, u32 part_words, u32 steps) {
     u32 sum[BASE_WORDS + 2];
     UNROLL for (int i = 0; i < BASE_WORDS + 2; i++) sum[i] = 0;
-    PRODUCT_LOOP for (u32 step = 0; step < steps; step++) {
-        PRODUCT_LOOP for (u32 j = 0; step < part_words && j * part_words + step < BASE_WORDS; j++) {
+    BASE_PRODUCT_LOOP for (u32 step = 0; step < steps; step++) {
+        BASE_PRODUCT_LOOP for (u32 j = 0; step < part_words && j * part_words + step < BASE_WORDS; j++) {
             base_add_row(sum, x.w[j * part_words + step], parts[j]);
         }
         base_add_row(sum, sum[0] * BASE_MINUS_INVERSE, base_modulus());

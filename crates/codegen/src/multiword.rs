@@ -53,7 +53,7 @@ pub(crate) fn source(modulus: &Modulus, form: Form, capabilities: &Capabilities)
     source += &binary("base_sub", Modulus::sub);
     if are_loops {
         let unrolls = capabilities.is_gpu && modulus.is_short();
-        source += &format!("\n#define PRODUCT_LOOP {}\n", if unrolls { "UNROLL" } else { "NO_UNROLL" });
+        source += &format!("\n#define BASE_PRODUCT_LOOP {}\n", if unrolls { "UNROLL" } else { "NO_UNROLL" });
         source += &format!("#define BASE_MINUS_INVERSE {:#x}u\n", modulus.minus_inverse());
         source +=
             &format!("INLINE base base_modulus(void) {{ base p = {}; return p; }}\n\n", initializer(modulus.value()));

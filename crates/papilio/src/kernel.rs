@@ -21,7 +21,7 @@ use crate::{Device, FieldSpec, Result, Scalar};
 /// | `elem_mul_factor(a, f)` | A faster product by an `elem_factor`, whose bytes come from [`factor`] |
 ///
 /// A parameter of type `elem` takes the bytes of [`FieldSpec::encode`]. Other names that the text
-/// defines may change from one version to the next.
+/// defines start with `base_`, `elem_`, `BASE_` or `ELEM_`, and may change from one version to the next.
 pub fn arithmetic(field: &FieldSpec, device: &Device) -> String {
     papilio_codegen::arithmetic(field, device.capabilities())
 }

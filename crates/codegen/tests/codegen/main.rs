@@ -2,4 +2,5 @@
 
 mod chains;
 mod device;
+mod names;
 mod samples;
