@@ -442,7 +442,7 @@ typedef struct papilio_field_info {
      */
     const char *generator;
     /**
-     * The coefficients of an element, which lie lowest first: 1, 2 or 4.
+     * The coefficients of an element, which lie lowest first: 1 for a prime field.
      */
     uint32_t degree;
     /**

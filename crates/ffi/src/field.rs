@@ -52,7 +52,7 @@ pub struct papilio_field_info {
     pub modulus: *const c_char,
     /// The shift of this field's cosets, likewise.
     pub generator: *const c_char,
-    /// The coefficients of an element, which lie lowest first: 1, 2 or 4.
+    /// The coefficients of an element, which lie lowest first: 1 for a prime field.
     pub degree: u32,
     /// The log2 of the longest transform.
     pub two_adicity: u32,

@@ -170,7 +170,8 @@ impl FieldSpec {
         self.0.degree
     }
 
-    /// W in `x^degree = W`; zero for a prime field.
+    /// W in `x^degree = W`; zero for a prime field. Hidden, since a later extension may not be of that form.
+    #[doc(hidden)]
     pub fn non_residue(&self) -> &Scalar {
         &self.0.non_residue
     }

@@ -158,7 +158,7 @@ impl<T> Buffer<T> {
         self.view().rows_of(count)
     }
 
-    /// A handle to the same bytes as elements of another format. No value is converted or checked.
+    /// A handle to the same bytes as elements of another format. See [`View::reinterpret`].
     pub fn reinterpret<U>(&self, format: &impl AsFormat<U>) -> Result<Buffer<U>> {
         self.view().reinterpret(format)?;
         Ok(Buffer { allocation: self.allocation.clone(), format: format.format().clone() })

@@ -12,6 +12,7 @@ pub enum Direction {
 
 /// The order in which the elements of a column are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Order {
     /// Element i is at index i.
     #[default]

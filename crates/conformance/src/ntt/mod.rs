@@ -50,5 +50,6 @@ fn position_to_index(position: usize, log_length: u32, order: Order) -> usize {
     match order {
         Order::Natural => position,
         Order::BitReversed => position.reverse_bits().unbounded_shr(usize::BITS - log_length),
+        _ => unreachable!("the suite has no definition of {order:?}"),
     }
 }

@@ -81,7 +81,7 @@ public final class Field implements Serializable {
         return twoAdicity;
     }
 
-    /** The coefficients of an element: 1, 2 or 4. */
+    /** The coefficients of an element: 1 for a prime field. */
     public int degree() {
         return degree;
     }
