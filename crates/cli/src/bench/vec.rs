@@ -27,11 +27,13 @@ fn parse(parts: &[&str]) -> Option<Result<Job>> {
     Some(job(field, 1 << parse_power(size)?, work))
 }
 
-fn job(field: &str, length: usize, work: &str) -> Result<Job> {
-    let (field, work) = (fields::by_name(field)?, Work::named(work)?);
+fn job(field: &str, length: usize, name: &str) -> Result<Job> {
+    let (field, work) = (fields::by_name(field)?, Work::named(name)?);
     let field = if field.is_goldilocks() { field } else { field.montgomery() };
+    let plan = format!("plan: {name} over {length} elements of {}", field.name());
     Ok(Box::new(move |session| {
         let stream = &session.stream;
+        session.note(&plan);
         let workload = Workload::new(stream, &field, length, work, &mut Rng::new(0)).map_err(Failure::new)?;
         Measurement::take(stream, workload.verify(stream), &|| workload.run(stream))
     }))

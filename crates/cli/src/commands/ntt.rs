@@ -3,10 +3,9 @@
 use clap::Args;
 use papilio::{Direction, Job, Ntt};
 
-use super::transform::TransformOptions;
+use super::transform::{TransformOptions, base_unit};
 use crate::Result;
 use crate::session::{GlobalOptions, Session};
-use crate::values::scalar;
 
 #[derive(Args)]
 pub struct Options {
@@ -25,7 +24,7 @@ impl Options {
         let TransformOptions { input: path, values, shape, .. } = &self.transform;
         let field = values.field()?;
         let shift = self.transform.shift(&field)?;
-        let root = scalar(&field, "--omega", self.omega.as_deref())?;
+        let root = base_unit(&field, "--omega", self.omega.as_deref())?;
         let session = Session::start(global)?;
         let mut data = values.read(&session, &field, path)?;
 

@@ -25,10 +25,15 @@ pub struct TransformOptions {
 
 impl TransformOptions {
     pub fn shift(&self, field: &FieldSpec) -> Result<Scalar> {
-        let shift = scalar(field, "--shift", self.shift.as_deref())?.unwrap_or_else(Scalar::one);
-        if shift.is_zero() {
-            return Err(Failure::usage("--shift: a coset's shift cannot be zero"));
-        }
-        Ok(shift)
+        Ok(base_unit(field, "--shift", self.shift.as_deref())?.unwrap_or_else(Scalar::one))
+    }
+}
+
+/// A shift or a root. The library would refuse the same values, but only once the input is read.
+pub fn base_unit(field: &FieldSpec, option: &str, text: Option<&str>) -> Result<Option<Scalar>> {
+    match scalar(field, option, text)? {
+        Some(value) if value.is_zero() => Err(Failure::usage(format!("{option} cannot be zero"))),
+        Some(value) if !value.is_base() => Err(Failure::usage(format!("{option} must lie in the base field"))),
+        value => Ok(value),
     }
 }

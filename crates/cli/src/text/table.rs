@@ -22,11 +22,14 @@ fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
     rows.map(|row| (row.as_ptr().addr() - text.as_ptr().addr(), row))
 }
 
-/// Every line could be one number with thousands separators, and the lines make no table.
+/// Every line could be one number with thousands separators. And the lines make no table, or zeros
+/// lead in their later groups alone.
 fn grouped_column(text: &str) -> Option<(usize, String)> {
     let (mut fewest, mut most, mut example) = (usize::MAX, 0, None);
+    let (mut pads_first, mut pads_later) = (false, false);
     for (at, row) in rows(text) {
-        let mut groups = row.trim().trim_start_matches('-').split(',');
+        let digits = row.trim().trim_start_matches('-');
+        let mut groups = digits.split(',');
         let is_decimal = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
         let starts_well = groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && is_decimal(first));
         if !starts_well || !groups.all(|group| group.len() == 3 && is_decimal(group)) {
@@ -34,9 +37,11 @@ fn grouped_column(text: &str) -> Option<(usize, String)> {
         }
         let commas = row.matches(',').count();
         (fewest, most) = (fewest.min(commas), most.max(commas));
+        pads_first |= digits.starts_with('0') && digits.contains(',');
+        pads_later |= digits.contains(",0");
         example = example.or((commas > 0).then_some((at, row.trim())));
     }
-    example.filter(|_| fewest < most).map(|(at, row)| (at, may_be_grouped(row)))
+    example.filter(|_| fewest < most || pads_later && !pads_first).map(|(at, row)| (at, may_be_grouped(row)))
 }
 
 /// Every line has the same number of cells, but not of values. People, unlike spreadsheets, put

@@ -47,6 +47,7 @@ fn lists_are_read_as_people_write_them() {
         "1,\n171, -1\n0,",
         "[1,\n171,-1\n,0]",
         "0001 0171 -0001 0000",
+        "001,171\n-001,000",
     ] {
         assert_eq!(small_values(text, &fields::babybear()), [1, 171, BABYBEAR - 1, 0], "{text:?}");
     }
@@ -107,6 +108,7 @@ fn anything_else_is_refused_with_its_line_and_cause() {
         ("1\n1.23457E+18", 2, "lost digits"),
         ("\n0123456789abcdef", 2, "begin with 0x"),
         ("sep=;\n1;2", 1, "begin it with #"),
+        ("250,000\n125,500\n", 1, "thousands"),
         ("5\n1,000,000", 2, "thousands"),
         ("12\u{202f}345", 1, "thousands"),
         ("1\u{0}\n\u{0}", 1, "--format raw"),

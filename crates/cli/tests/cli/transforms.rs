@@ -101,6 +101,8 @@ fn a_wrong_command_line_is_refused_in_one_line() {
         ("lde --field 17 -", "--blowup"),
         ("lde --field 17 --blowup 3 -", "power of two"),
         ("ntt --field 17 --shift 0 -", "zero"),
+        ("ntt --field 17 --omega 0 -", "--omega cannot be zero"),
+        ("ntt --field goldilocks-quadratic --shift 1,2 -", "base field"),
         ("ntt --field 17 --device cdua -", "cdua"),
     ] {
         assert_refused(&mut papilio(words), "1 2", 2, cause);
