@@ -56,7 +56,7 @@ impl Target {
 fn check(workload: &workloads::Workload, target: &Target, source: &KernelSource) -> bool {
     let (figures, passes) = match target.compile(source) {
         Ok(None) => (format!("{:>9} {:>7}", "-", "-"), true),
-        Ok(Some((registers, spills))) => (format!("{registers:9} {spills:7}"), spills == 0 || !workload.is_tuned),
+        Ok(Some((registers, spills))) => (format!("{registers:9} {spills:7}"), spills <= workload.most_spilled),
         Err(error) => (error.to_string(), false),
     };
     let (kernel, verdict) = (source.description(), if passes { "" } else { "  FAILED" });

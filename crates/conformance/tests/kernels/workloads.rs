@@ -6,8 +6,8 @@ use papilio_conformance::ntt::{Case, Operation, Placement, Prepared, Shift};
 
 pub struct Workload {
     pub name: String,
-    /// Whether a spill in its kernels is a fault.
-    pub is_tuned: bool,
+    /// The bytes of registers that one of its kernels may spill.
+    pub most_spilled: usize,
     pub run: Box<dyn Fn(&Device) -> Result<()> + Sync>,
 }
 
@@ -15,31 +15,41 @@ pub struct Workload {
 const LARGE_PRIME: &str =
     "0x1ae3a4617c510eac63b05c06ca1493b1a22d9f300f5138f1ef3622fba094800170b5d44300000008508c00000000001";
 
-/// One field for each family of kernels, or with `all` every named field and more shapes.
+/// One field for each family of kernels, and the first so many of its shapes, must not spill at all.
+const MAIN_FIELDS: [&str; 3] = ["goldilocks", "babybear", "bn254"];
+const MAIN_SHAPES: usize = 2;
+/// Other passes over small fields may spill a few words, which costs less than a group fewer on each unit.
+const SMALL_SPILL: usize = 24;
+
+/// The main fields and shapes, or with `all` every one.
 pub fn list(all: bool) -> Result<Vec<Workload>> {
     let names: Vec<&str> = match all {
         true => fields::names().chain([LARGE_PRIME]).collect(),
-        false => vec!["goldilocks", "babybear", "bn254"],
+        false => MAIN_FIELDS.into(),
     };
     let mut workloads = Vec::new();
     for name in names {
         let (field, is_tuned) = (fields::by_name(name)?, name != LARGE_PRIME);
         let label = if is_tuned { name } else { "377-bit" };
-        for (shape, case) in transforms(&field).into_iter().take(if all { usize::MAX } else { 2 }) {
+        let most_spilled = if is_tuned { 0 } else { usize::MAX };
+        let shapes = transforms(&field).into_iter().take(if all { usize::MAX } else { MAIN_SHAPES });
+        for (index, (shape, case)) in shapes.enumerate() {
+            let is_main = MAIN_FIELDS.contains(&name) && index < MAIN_SHAPES;
+            let most_spilled = if field.width() <= 8 && !is_main { SMALL_SPILL } else { most_spilled };
             let run = Box::new(move |device: &Device| transform(&case, device));
-            workloads.push(Workload { name: format!("ntt/{label}/{shape}"), is_tuned, run });
+            workloads.push(Workload { name: format!("ntt/{label}/{shape}"), most_spilled, run });
         }
         if all || name == "bn254" {
             let run = Box::new(move |device: &Device| vector_operations(&field, device));
-            workloads.push(Workload { name: format!("vec/{label}"), is_tuned, run });
+            workloads.push(Workload { name: format!("vec/{label}"), most_spilled, run });
         }
     }
     let keeping_order = Case { output_order: Order::Natural, ..Case::new(&fields::by_name("babybear")?, 16, 1) };
     let run = Box::new(move |device: &Device| transform(&keeping_order, device));
-    workloads.push(Workload { name: "ntt/babybear/2^16x1/NN/in-place".into(), is_tuned: true, run });
+    workloads.push(Workload { name: "ntt/babybear/2^16x1/NN/in-place".into(), most_spilled: 0, run });
     for (element_bits, word_bits) in [(32, 32), (128, 256)] {
         let run = Box::new(move |device: &Device| bit_slicing(element_bits, word_bits, device));
-        workloads.push(Workload { name: format!("bitslice/{element_bits}/word{word_bits}"), is_tuned: true, run });
+        workloads.push(Workload { name: format!("bitslice/{element_bits}/word{word_bits}"), most_spilled: 0, run });
     }
     Ok(workloads)
 }
