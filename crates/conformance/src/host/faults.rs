@@ -99,6 +99,10 @@ fn without_undo(context: &mut Context) -> Outcome {
         let (pool, mut items) = (Pool::new([device])?, [item.clone()]);
         faults.fail(Step::Copy, skipped, Lasting::ForGood);
         let report = run(&pool, &mut items, |job| _ = job.without_undo())?;
+        // A device that fails by itself never gets as far as the fault, however late that is.
+        if !faults.has_fired() {
+            report.result()?;
+        }
         match report.outcomes() {
             [End::Spoiled(_)] => seen[1] = true,
             [End::Untouched(_)] => seen[0] = verify(&items, &report).map(|()| true)?,
