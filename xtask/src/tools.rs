@@ -72,7 +72,7 @@ impl Tools {
             let _ = run(&mut command(&as_root("apt-get update")));
             let _ = run(&mut command(&as_root(&install)));
         } else if RELOCATABLE.contains(&tool.name) {
-            unpacked::add(tool.debian_packages)
+            unpacked::add(tool.name, tool.debian_packages)
                 .unwrap_or_else(|cause| eprintln!("cannot set up {}: {cause}", tool.name));
         }
         let is_present = (tool.is_present)();

@@ -1,8 +1,8 @@
 //! Debian's packages for a user who cannot install them: unpacked under the target folder.
 
 use std::env::consts::ARCH;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
 use crate::Result;
 use crate::shell::{command, create, entries, output, run, target};
@@ -17,15 +17,18 @@ pub fn library_folder() -> PathBuf {
 }
 
 /// Unpacks those of the packages, and of their dependencies, that the machine lacks.
-pub fn add(packages: &str) -> Result {
+///
+/// A tool looks for its files beside itself, so those with its name in theirs count as lacking.
+pub fn add(tool: &str, packages: &str) -> Result {
     output("apt-get --version").ok_or("there is no apt-get")?;
     let state = target().join("tools/apt");
     for folder in ["lists/partial", "archives/partial"] {
         create(&state.join(folder), |path| fs::create_dir_all(path))?;
     }
+    create(&state.join("status"), |path| fs::write(path, installed_except(&tool.to_lowercase())?))?;
     let apt = |line: &str| {
-        let place = |name: &str, folder: &Path| format!("-o{name}={}", folder.display());
-        let places = [place("Dir::Cache", &state), place("Dir::State::Lists", &state.join("lists"))];
+        let places = [("Cache", ""), ("State::Lists", "lists"), ("State::Status", "status")];
+        let places = places.map(|(setting, name)| format!("-oDir::{setting}={}", state.join(name).display()));
         run(command(&format!("apt-get -qq -oDebug::NoLocking=1 {line}")).args(places))
     };
     // One stale source fails the update, and the packages may download all the same.
@@ -40,4 +43,11 @@ pub fn add(packages: &str) -> Result {
         let _only_takes_room = fs::remove_file(archive);
     }
     Ok(())
+}
+
+/// dpkg's record of each installed package whose name does not hold `word`.
+fn installed_except(word: &str) -> io::Result<String> {
+    let all = fs::read_to_string("/var/lib/dpkg/status")?;
+    let is_kept = |record: &&str| !record.lines().any(|line| line.starts_with("Package: ") && line.contains(word));
+    Ok(all.split_inclusive("\n\n").filter(is_kept).collect())
 }
