@@ -28,6 +28,7 @@ pub(crate) struct Target {
     pub syntax: Syntax,
     pub unrolls_loops: bool,
     is_compact: bool,
+    is_gpu: bool,
     /// The largest value that a variable holds.
     pub capacity: BigUint,
     /// Whether Goldilocks' sums may take a third word, and its results stay as unreduced as its inputs.
@@ -43,6 +44,7 @@ impl Target {
             syntax: if is_compact { Syntax::Portable } else { Syntax::of(capabilities) },
             unrolls_loops: capabilities.is_gpu && modulus.is_short() && !is_compact,
             is_compact,
+            is_gpu: capabilities.is_gpu,
             capacity: power_of_word(modulus.words()).min(modulus.value() * MOST_MULTIPLES) - 1u32,
             modulus,
             is_loose: false,
@@ -242,9 +244,11 @@ impl<'a> Printer<'a> {
 
     /// The routines, and the function that `head` begins with its type and name.
     pub fn function(self, head: &str, parameters: &[String], result: Option<&str>) -> String {
+        // NVRTC 13.0 can give two private arrays that calls point to one place, and then loses part of the first.
+        let may_be_call = !(self.target.is_gpu && parameters.iter().any(|parameter| parameter.contains('*')));
         let long = self.target.function_word();
         let (definitions, mut statements) = self.finish();
-        let word = if statements.len() > 8 { long } else { "INLINE" };
+        let word = if may_be_call && statements.len() > 8 { long } else { "INLINE" };
         statements.extend(result.map(|result| format!("return {result};")));
         let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
         format!("{definitions}\n{word} {head}({parameters}) {{\n    {}\n}}\n", statements.join("\n    "))
