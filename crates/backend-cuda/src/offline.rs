@@ -29,10 +29,6 @@ pub fn compile_offline(source: &KernelSource, architecture: u32) -> Result<Offli
     }
     dump(&kernel.name, &kernel.full_text(nvrtc::PRELUDE));
     compiler.options.push("--ptxas-options=-v".into());
-    // A hit in the cache that NVRTC has kept since 12.9 would come without the report.
-    if compiler.version() >= (12, 9) {
-        compiler.options.push("--no-cache".into());
-    }
     let nvrtc::Compiled { cubin, log } = compiler.compile(kernel)?;
     let Some((_, report)) = log.split_once(&format!("Function properties for {}\n", kernel.name)) else {
         bail!(Compile, "the source has no KERNEL called {}", kernel.name);

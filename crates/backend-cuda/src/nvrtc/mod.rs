@@ -80,7 +80,10 @@ impl Compiler {
         let c_string =
             |text: &str| CString::new(text).map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()));
         let (text, file) = (c_string(text)?, c_string(name)?);
-        let options = self.options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
+        // Its own cache would store each kernel a second time.
+        let uncached = (self.version() >= (12, 9)).then_some("--no-cache");
+        let options = self.options.iter().map(String::as_str).chain(uncached).map(c_string);
+        let options = options.collect::<Result<Vec<_>>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let (nvrtc, mut raw) = (self.nvrtc, null_mut());
         // SAFETY: the strings outlive the call.

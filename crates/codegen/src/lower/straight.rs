@@ -6,6 +6,7 @@ use papilio_hal::{Arg, Device, ElementType, Format, Kernel, KernelSource, Result
 
 use super::statements::{Ends, print, times_factor};
 use super::{Lowered, Run, group_size, rows_source};
+use crate::chain::Syntax;
 use crate::lazy::{Bounded, Printer, Target};
 use crate::program::{Body, Column, Step};
 use crate::spelling::{long_macro, matrix_macros};
@@ -16,6 +17,9 @@ const PARAMETER_BYTES: usize = 1024;
 const VIEW_BYTES: usize = 16;
 /// A longer program has enough loads in flight without unrolling.
 const MOST_UNROLLED_STEPS: usize = 32;
+/// NVRTC takes a lock of the whole process for each pair of loads in a run, which stalls kernels that compile side by
+/// side. An empty instruction ends the run, and the assembler still moves loads across it.
+const LOADS_IN_A_RUN: usize = 8;
 /// A thread pays a whole exponentiation to start a geometric sequence, so there are few threads.
 const GROUPS_WITH_POWERS: usize = 6;
 /// A compiler's work on a step is about its instructions and this much more.
@@ -88,8 +92,15 @@ impl Straight {
         let (body, field) = (&*program.0, program.field());
         let target = Target::new(field, device.capabilities());
         let printer = Printer::new(&target, "row");
-        let mut hooks =
-            Hooks { body, printer: &printer, constants: Vec::new(), starts: Vec::new(), last: None, stores: 0 };
+        let mut hooks = Hooks {
+            body,
+            printer: &printer,
+            constants: Vec::new(),
+            starts: Vec::new(),
+            last: None,
+            loads: 0,
+            stores: 0,
+        };
         print(body, &printer, &mut hooks);
         let Hooks { constants, starts, last, stores, .. } = hooks;
         let (last_kind, last_place) = last.expect("a program ends in a store");
@@ -204,6 +215,7 @@ struct Hooks<'a> {
     starts: Vec<String>,
     /// The kind and the place of the last output.
     last: Option<(Kind, String)>,
+    loads: usize,
     stores: usize,
 }
 
@@ -242,6 +254,10 @@ impl Hooks<'_> {
 
 impl Ends for Hooks<'_> {
     fn load(&mut self, column: Column, kind: Kind) -> Vec<Bounded> {
+        self.loads += 1;
+        if self.loads.is_multiple_of(LOADS_IN_A_RUN) && self.printer.target.syntax == Syntax::Ptx {
+            self.printer.statement("asm volatile(\"\");".into());
+        }
         self.printer.stored(&self.printer.variable(kind, &format!("{kind}_read({})", self.place(column))), kind)
     }
 
