@@ -2,7 +2,7 @@
 //!
 //! A block is reused for a request of its own size, and at once if that is on the stream of its last use.
 //! Other sizes get its memory through the backend, once its work is done. On a GPU with memory to spare,
-//! similar sizes are rounded to one. Elsewhere they are exact, so that a limit counts just what was asked
+//! similar sizes are rounded to one, and a small request may take a larger block. Elsewhere they are exact, so that a limit counts just what was asked
 //! for and memory checkers see each buffer's true end.
 //!
 //! Only a request that finds no room waits for the device, and nothing waits under the lock.
@@ -27,6 +27,7 @@ const BACKLOG_SHARE: usize = 8;
 const SPARE_BLOCKS: usize = 4;
 const MAX_SPARE_BYTES: usize = 128 << 20;
 const MIN_ROUNDED_BYTES: usize = 1 << 20;
+const MAX_ROUNDING_BYTES: usize = 32 << 20;
 
 /// The memory that a device's pool holds, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,14 +98,17 @@ struct State {
 }
 
 impl State {
-    /// The size of the block for a request. Rounding wastes at most a thirty-second of all memory.
-    fn size_for(&self, request: &Request<'_>) -> usize {
+    /// Whether a request may get more than it asks for, which it does only while most memory is free.
+    fn is_generous(&self, request: &Request<'_>) -> bool {
         let is_plentiful =
             self.usage.limit.is_none() && self.usage.in_use.saturating_add(request.bytes) <= request.capacity / 5;
-        if request.may_round && request.bytes >= MIN_ROUNDED_BYTES && is_plentiful {
-            return request.bytes.next_multiple_of((1 << request.bytes.ilog2()) / 8);
-        }
-        request.bytes
+        request.may_round && request.bytes >= MIN_ROUNDED_BYTES && is_plentiful
+    }
+
+    /// The size of a new block for a request.
+    fn size_for(&self, request: &Request<'_>) -> usize {
+        let step = if self.is_generous(request) { MAX_ROUNDING_BYTES.min((1 << request.bytes.ilog2()) / 8) } else { 1 };
+        request.bytes.next_multiple_of(step)
     }
 
     /// How much may stay cached beside a new block.
@@ -129,12 +133,19 @@ impl State {
         let without_waiting = request.timeline.filter(|_| !request.is_for_host);
         let ready = fitting.clone().rfind(|(_, block)| block.history.is_done_except(without_waiting));
         let ours = || fitting.clone().find(|(_, block)| block.history.is_done_except(request.timeline));
-        let (index, _) = ready.or_else(ours).or_else(|| {
+        // The phases of a job have scratch memory of different sizes, which would otherwise add up.
+        let sizes = size + 1..=MAX_SPARE_BYTES.min(size.saturating_mul(2));
+        let larger = || {
+            let cached = self.cached.iter().enumerate().filter(|_| self.is_generous(request));
+            let suits = |block: &Block| sizes.contains(&block.size) && block.history.is_done_except(without_waiting);
+            cached.filter(|(_, block)| suits(block)).min_by_key(|(_, block)| block.size)
+        };
+        let (index, block) = ready.or_else(ours).or_else(larger).or_else(|| {
             let has_spare =
                 size <= MAX_SPARE_BYTES && self.usage.cached <= room && fitting.clone().count() < SPARE_BLOCKS;
             fitting.next().filter(|_| !has_spare)
         })?;
-        self.usage.cached -= size;
+        self.usage.cached -= block.size;
         self.cached.remove(index)
     }
 
@@ -166,7 +177,7 @@ impl Pool {
         let room = state.room(size, request.capacity)?;
         let block = match state.reuse(size, request, room) {
             Some(block) => {
-                state.usage.in_use += size;
+                state.usage.in_use += block.size;
                 block
             }
             None => {

@@ -88,3 +88,21 @@ fn where_freeing_waits_similar_sizes_share_blocks_and_others_stay_until_the_devi
     assert_eq!(cached_after(32 * MIB + 1)?, 32 * MIB + 1);
     Ok(())
 }
+
+#[test]
+fn on_a_gpu_with_room_a_small_request_takes_a_cached_block_of_up_to_twice_its_size() -> Result<()> {
+    for (mebibytes, limit, held) in [(8, None, 16), (7, None, 23), (8, Some(100 * MIB), 24)] {
+        let device = lazy::open("", None).0.posing_as_gpu();
+        let stream = device.stream()?;
+        device.set_memory_limit(limit);
+        // SAFETY: neither is ever read.
+        let second = unsafe {
+            drop(stream.uninit(&bytes(), 16 * MIB)?);
+            stream.uninit(&bytes(), mebibytes * MIB)?
+        };
+        assert_eq!((second.len(), device.memory().peak), (mebibytes * MIB, held * MIB));
+        drop(second);
+        assert_eq!((device.memory().in_use, device.memory().cached), (0, held * MIB));
+    }
+    Ok(())
+}
