@@ -91,14 +91,16 @@ impl Hasher {
             };
             // The levels of a tree halve a group.
             let threads = 1 << GROUP_SIZE.min(capabilities.max_group_size).ilog2();
-            self.device.compile_fitted(&KernelSource::new(name, head + file).group_size(threads))
+            // Left to choose its registers, NVIDIA's assembler spills a few of this kernel's.
+            let min_groups = matches!(key, KernelKey::Rows { is_single: false, .. }).into();
+            self.device.compile_fitted(&KernelSource::new(name, head + file).group_size(threads).min_groups(min_groups))
         })
     }
 
     fn hash_source(&self, arity: usize) -> Result<String> {
         let (field, capabilities) = (self.function.field(), self.device.capabilities());
         let (form, source) = match self.function.algorithm() {
-            Algorithm::Poseidon2(hash) => (hash.form(), hash.source(capabilities)?),
+            Algorithm::Poseidon2(hash) => (hash.form(capabilities), hash.source(capabilities)?),
             Algorithm::Bytes(hash, form) => (*form, hash.source()),
         };
         let [inward, outward] = match (field.form(), form) {

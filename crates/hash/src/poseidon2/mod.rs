@@ -6,6 +6,8 @@ mod formula;
 mod named;
 mod native;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::sync::Arc;
@@ -98,7 +100,11 @@ impl Poseidon2 {
         }
         state.iter().try_for_each(|value| self.field().check(value))?;
         let mut state = state.to_vec();
-        formula::Layers::new(self, self.field()).permute(self.field(), &mut state, &self.constants());
+        formula::Layers::new(self, self.field(), self.0.partial_rounds).permute(
+            self.field(),
+            &mut state,
+            &self.constants(),
+        );
         Ok(state)
     }
 

@@ -19,7 +19,7 @@ impl Visitor for &Poseidon2Hash {
     fn visit<F: Lanes>(self, lanes: F) -> Box<dyn HostHash> {
         let (field, ring) = (self.leaves.field(), OnLanes::new(lanes, self.leaves.field()));
         let prepared = |permutation: &Poseidon2| Prepared {
-            layers: Layers::new(permutation, &ring),
+            layers: Layers::new(permutation, &ring, permutation.0.partial_rounds),
             constants: permutation.constants().iter().map(|constant| ring.literal(constant)).collect(),
             width: permutation.width(),
         };

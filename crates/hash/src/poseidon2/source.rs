@@ -1,32 +1,33 @@
 //! Poseidon2's device source: the formula's layers as functions, on integers or on doubles.
 
 use papilio_codegen::{Kind, Recorder, Value, loose_function};
-use papilio_field::{FieldSpec, Form, Scalar};
+use papilio_field::{FieldSpec, Form};
 use papilio_hal::{Capabilities, Result};
 
 use super::doubles::Doubles;
 use super::formula::Layers;
 use super::{Padding, Poseidon2, Poseidon2Hash};
 
-/// The bounds on doubles after a full round, and before one.
-const AFTER_FULL: u128 = 1 << 39;
-const BEFORE_FULL: u128 = 1 << 46;
 /// With more statements than this, unrolled partial rounds would outgrow the instruction cache.
-const MOST_UNROLLED: usize = 1150;
+const MOST_UNROLLED: usize = 1400;
 
 impl Poseidon2Hash {
     /// The form that the permutation works in, where products are cheapest.
-    pub fn form(&self) -> Form {
-        if self.leaves.field().is_goldilocks() { Form::Plain } else { Form::Montgomery }
+    pub fn form(&self, capabilities: &Capabilities) -> Form {
+        let is_plain = self.leaves.field().is_goldilocks() || self.doubles(capabilities).is_some();
+        if is_plain { Form::Plain } else { Form::Montgomery }
+    }
+
+    fn doubles(&self, capabilities: &Capabilities) -> Option<Doubles> {
+        Doubles::new(self.leaves.field()).filter(|_| capabilities.fast_doubles)
     }
 
     /// What `kernels/rows.h` asks of a hash. It follows the arithmetic of the field in [`form`](Self::form).
     pub fn source(&self, capabilities: &Capabilities) -> Result<String> {
-        let field = self.leaves.field().with_form(self.form());
-        let doubles = Doubles::new(&field).filter(|_| capabilities.fast_doubles);
+        let (field, doubles) = (self.leaves.field().with_form(self.form(capabilities)), self.doubles(capabilities));
         let mut text = match &doubles {
             Some(ring) => ring.preamble(),
-            None => "typedef base item;\n#define item_of(x) (x)\n#define base_of(x) base_canonical(x)\n".to_owned(),
+            None => "typedef base item;\n#define item_of\n#define base_of base_canonical\n".to_owned(),
         };
         let is_shared = self.leaves == self.nodes;
         for (name, permutation) in
@@ -91,7 +92,7 @@ fn on_integers(
         };
         let (mut state, mut constants) = (array(), if layer_name == "external" { Vec::new() } else { array() });
         constants.truncate(if layer_name == "partial" { step } else { width });
-        layer(&Layers::new(permutation, &ring), &ring, &mut state, &constants);
+        layer(&Layers::new(permutation, &ring, step), &ring, &mut state, &constants);
         ring.output(Kind::Base, &state);
         text += &loose_function(&format!("{name}_{layer_name}"), &ring.finish()?, capabilities)?;
     }
@@ -107,33 +108,29 @@ fn on_integers(
 
 /// Also gives the partial rounds that one call does.
 fn on_doubles(name: &str, permutation: &Poseidon2, ring: &Doubles) -> (String, usize) {
-    let (layers, width, field) = (Layers::new(permutation, ring), permutation.width(), permutation.field());
+    let (layers, width, largest) = (Layers::new(permutation, ring, 1), permutation.width(), ring.largest_item());
+    let (full, _, after_full) = ring.function(&format!("{name}_full"), [width; 2], [largest; 2], |state, constants| {
+        layers.full(ring, state, constants)
+    });
+    let (external, ..) = ring.function(&format!("{name}_external"), [width, 0], [after_full, largest], |state, _| {
+        layers.external(ring, state)
+    });
     let partial = |step: usize, after: u128| {
-        ring.function(&format!("{name}_partial"), [width, step], [AFTER_FULL, after], |state, constants| {
-            layers.partial(ring, state, constants)
+        ring.function(&format!("{name}_partial"), [width, step], [after_full, after], |state, constants| {
+            Layers::new(permutation, ring, step).partial(ring, state, constants)
         })
     };
     let rounds = permutation.0.partial_rounds.max(1);
-    let (partial, step) = match partial(rounds, BEFORE_FULL) {
-        (text, statements) if statements <= MOST_UNROLLED => (text, rounds),
-        _ => (partial(1, AFTER_FULL).0, 1),
+    let (partial, step) = match partial(rounds, largest) {
+        (text, statements, _) if statements <= MOST_UNROLLED => (text, rounds),
+        _ => (partial(1, after_full).0, 1),
     };
-    let external = ring.function(&format!("{name}_external"), [width, 0], [AFTER_FULL, BEFORE_FULL], |state, _| {
-        layers.external(ring, state)
-    });
-    let full = ring.function(&format!("{name}_full"), [width; 2], [BEFORE_FULL, AFTER_FULL], |state, constants| {
-        layers.full(ring, state, constants)
-    });
 
-    let radix = Scalar::from(1 << 32);
-    let table: Vec<_> = permutation
-        .constants()
-        .iter()
-        .map(|constant| format!("{}.0", ring.centred(&field.mul(constant, &radix))))
-        .collect();
+    let table: Vec<_> =
+        permutation.constants().iter().map(|constant| format!("{}.0", ring.centred(constant))).collect();
     let table = format!(
         "\nCONSTANT double {name}_table[] = {{{}}};\nINLINE item {name}_constant(u32 index) {{ return {name}_table[index]; }}\n",
         table.join(", ")
     );
-    ([external.0, full.0, partial, table].concat(), step)
+    ([external, full, partial, table].concat(), step)
 }
