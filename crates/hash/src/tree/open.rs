@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use papilio_hal::{Arg, Format, NativeGroup, RawBatch, RawView, Result, Stream, bail};
 
-use super::MerkleTree;
+use super::{MerkleTree, TreeShape};
 use crate::launch::{KernelKey, share_of};
 
 /// One row of a tree's matrices, and the proof of it.
@@ -37,12 +37,14 @@ struct Job {
     shift: u64,
 }
 
+/// A tree, the matrices that it was made from, and the rows to open.
+type Queries<'a> = (&'a MerkleTree, &'a [RawBatch<'a>], &'a [usize]);
+
 impl MerkleTree {
     /// Opens these rows of the matrices that it was made from. It waits for the device once.
     pub fn open(&self, stream: &Stream, matrices: &[RawBatch<'_>], rows: &[usize]) -> Result<Vec<Opening>> {
-        rows.iter().try_for_each(|&row| self.shape.expect_row(row))?;
-        let siblings = rows.iter().flat_map(|&row| self.shape.siblings(row));
-        let Openings { rows, digests } = self.gather(stream, matrices, rows, siblings.collect())?;
+        let siblings = |shape: &TreeShape, rows: &[usize]| rows.iter().flat_map(|&row| shape.siblings(row)).collect();
+        let Openings { rows, digests } = gather(stream, &[(self, matrices, rows)], siblings)?.remove(0);
         let each = digests.len() / rows.len().max(1);
         Ok((0..)
             .zip(rows)
@@ -52,61 +54,81 @@ impl MerkleTree {
 
     /// The same with one proof for all rows, which leaves out each digest that follows from them.
     pub fn open_together(&self, stream: &Stream, matrices: &[RawBatch<'_>], rows: &[usize]) -> Result<Openings> {
-        rows.iter().try_for_each(|&row| self.shape.expect_row(row))?;
-        self.gather(stream, matrices, rows, self.shape.frontier(rows))
+        Ok(Self::open_all(stream, &[(self, matrices, rows)])?.remove(0))
     }
 
-    /// The rows have been checked, and the nodes are the tree's.
-    fn gather(
-        &self,
-        stream: &Stream,
-        matrices: &[RawBatch<'_>],
-        rows: &[usize],
-        nodes: Vec<usize>,
-    ) -> Result<Openings> {
-        let Self { hasher, shape, digests } = self;
+    /// [`open_together`](Self::open_together) for each of several trees, with one wait for them all.
+    pub fn open_all(stream: &Stream, trees: &[Queries<'_>]) -> Result<Vec<Openings>> {
+        gather(stream, trees, TreeShape::frontier)
+    }
+}
+
+/// One launch, which copies rows of a matrix or digests of a tree.
+struct Gather<'a> {
+    view: RawView<'a>,
+    first_place: usize,
+    job: Job,
+}
+
+impl Gather<'_> {
+    fn bytes(&self) -> usize {
+        (4 * self.job.words as usize).saturating_mul(self.job.count as usize)
+    }
+}
+
+/// `nodes_of` gives the digests of a tree that prove some of its rows.
+fn gather(
+    stream: &Stream,
+    trees: &[Queries<'_>],
+    nodes_of: fn(&TreeShape, &[usize]) -> Vec<usize>,
+) -> Result<Vec<Openings>> {
+    for &(MerkleTree { hasher, shape, .. }, matrices, rows) in trees {
+        rows.iter().try_for_each(|&row| shape.expect_row(row))?;
         hasher.device.expect_owns("stream", stream.device())?;
         if hasher.dimensions(matrices)? != shape.matrices {
             bail!(InvalidLength, "the tree is of matrices with {:?}, not of these", shape.matrices);
         }
-        let places: Vec<u64> = rows.iter().chain(&nodes).map(|&place| place as u64).collect();
-        let places = stream.upload(&Format::<u64>::plain(), &places)?;
-
-        let of_matrix = |matrix: &RawBatch<'_>| {
+    }
+    let Some((MerkleTree { hasher, .. }, ..)) = trees.first() else { return Ok(Vec::new()) };
+    let (mut places, mut gathers) = (Vec::<u64>::new(), Vec::new());
+    for &(MerkleTree { hasher, shape, digests }, matrices, rows) in trees {
+        let mut push = |view, first_place, job: [usize; 6]| {
+            gathers.push(Gather { view, first_place, job: bytemuck::cast(job.map(|number| number as u64)) })
+        };
+        for matrix in matrices {
             let (run, (row_step, column_step)) = (matrix.view().element_type().bytes() / 4, matrix.steps());
             let shift = (shape.height() / matrix.length()).ilog2() as usize;
-            [row_step * run, column_step * run, matrix.count() * run, run, rows.len(), shift]
-                .map(|number| number as u64)
-        };
-        let words = hasher.function.digest_bytes() / 4;
-        let of_tree = [words, 0, words, words, places.len() - rows.len(), 0].map(|number| number as u64);
-        let mut gathers: Vec<(RawView<'_>, _, Job)> = Vec::new();
-        gathers.extend(matrices.iter().map(|matrix| (matrix.view(), 0, bytemuck::cast(of_matrix(matrix)))));
-        gathers.push((digests.raw(), rows.len(), bytemuck::cast(of_tree)));
-
-        let bytes_of = |job: &Job| (4 * job.words as usize).saturating_mul(job.count as usize);
-        let total = gathers.iter().fold(0usize, |total, (_, _, job)| total.saturating_add(bytes_of(job)));
-        // SAFETY: the gathers below write all of it.
-        let (kernel, gathered) =
-            (hasher.kernel(KernelKey::Gather)?, unsafe { stream.uninit(&Format::<u8>::plain(), total)? });
-        let mut start = 0;
-        for (view, first_place, job) in &gathers {
-            let output = gathered.slice(start..start + bytes_of(job))?;
-            let args = [Arg::read(*view), Arg::read(places.slice(first_place..)?), Arg::write(output), Arg::value(job)];
-            // SAFETY: the rows were checked against the heights, and each thread writes one word of its own.
-            unsafe { stream.launch(&kernel, (job.count * job.words).div_ceil(kernel.group_size() as u64), &args)? };
-            start += bytes_of(job);
+            let job = [row_step * run, column_step * run, matrix.count() * run, run, rows.len(), shift];
+            push(matrix.view(), places.len(), job);
         }
-
-        let (bytes, mut opened) = (stream.download(&gathered)?, vec![Vec::new(); rows.len()]);
-        let mut rest = &bytes[..];
-        for (_, _, job) in &gathers[..matrices.len()] {
-            for row in &mut opened {
-                row.push(rest.split_off(..4 * job.words as usize).unwrap_or_default().to_vec());
-            }
-        }
-        Ok(Openings { rows: opened, digests: rest.to_vec() })
+        let (nodes, words) = (nodes_of(shape, rows), hasher.function.digest_bytes() / 4);
+        push(digests.raw(), places.len() + rows.len(), [words, 0, words, words, nodes.len(), 0]);
+        places.extend(rows.iter().chain(&nodes).map(|&place| place as u64));
     }
+
+    let (kernel, places) = (hasher.kernel(KernelKey::Gather)?, stream.upload(&Format::<u64>::plain(), &places)?);
+    let total = gathers.iter().map(Gather::bytes).fold(0, usize::saturating_add);
+    // SAFETY: the gathers below write all of it.
+    let (gathered, mut start) = (unsafe { stream.uninit(&Format::<u8>::plain(), total)? }, 0);
+    for gather @ Gather { view, first_place, job } in &gathers {
+        let output = gathered.slice(start..start + gather.bytes())?;
+        let args = [Arg::read(*view), Arg::read(places.slice(first_place..)?), Arg::write(output), Arg::value(job)];
+        // SAFETY: the rows were checked against the heights, and each thread writes one word of its own.
+        unsafe { stream.launch(&kernel, (job.count * job.words).div_ceil(kernel.group_size() as u64), &args)? };
+        start += gather.bytes();
+    }
+
+    let bytes = stream.download(&gathered)?;
+    let (mut rest, mut gathers) = (&bytes[..], gathers.iter());
+    let mut take = |count: usize| rest.split_off(..count).unwrap_or_default().to_vec();
+    let opened = |(_, matrices, rows): &Queries<'_>| {
+        let mut rows = vec![Vec::new(); rows.len()];
+        for Gather { job, .. } in gathers.by_ref().take(matrices.len()) {
+            rows.iter_mut().for_each(|row| row.push(take(4 * job.words as usize)));
+        }
+        Openings { rows, digests: take(gathers.next().map_or(0, Gather::bytes)) }
+    };
+    Ok(trees.iter().map(opened).collect())
 }
 
 /// # Safety

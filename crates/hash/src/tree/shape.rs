@@ -200,12 +200,15 @@ impl TreeShape {
     pub(super) fn frontier(&self, rows: &[usize]) -> Vec<usize> {
         let (mut known, mut frontier) = (rows.to_vec(), Vec::new());
         known.sort_unstable();
+        known.dedup();
         for layer in &self.layers[..self.cap_layer] {
-            let mut parents: Vec<usize> = known.iter().map(|place| place / layer.step).collect();
-            parents.dedup();
-            let children = parents.iter().flat_map(|parent| parent * layer.step..(parent + 1) * layer.step);
-            frontier
-                .extend(children.filter(|child| known.binary_search(child).is_err()).map(|child| layer.start + child));
+            let mut parents = Vec::with_capacity(known.len());
+            for family in known.chunk_by(|a, b| a / layer.step == b / layer.step) {
+                let parent = family[0] / layer.step;
+                let children = parent * layer.step..(parent + 1) * layer.step;
+                frontier.extend(children.filter(|child| !family.contains(child)).map(|child| layer.start + child));
+                parents.push(parent);
+            }
             known = parents;
         }
         frontier

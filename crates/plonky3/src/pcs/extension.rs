@@ -5,8 +5,9 @@ use papilio::{Batch, Buffer, Direction, Layout, Lde, LdeBuilder, Ntt, NttBuilder
 
 use super::scheme::{Scheme, Session};
 
-/// The last coefficients to be extended are copied aside, once they are this few bytes or an eighth of them all.
+/// The last coefficients to be extended are copied aside, once they are this few bytes or this share of them all.
 const ASIDE_BYTES: usize = 1 << 20;
+const ASIDE_SHARE: usize = 32;
 
 /// The coset that some evaluations are on, and their order.
 #[derive(Clone)]
@@ -38,14 +39,14 @@ impl Scheme {
 
     /// From `columns` down to zero. The columns between two cuts are extended to a place above all coefficients that are left.
     fn cuts(&self, blowup: usize, [rows, columns]: [usize; 2]) -> Vec<usize> {
-        let aside = (ASIDE_BYTES / (rows * self.base.width())).max(columns.div_ceil(8));
+        let aside = (ASIDE_BYTES / (rows * self.base.width())).max(columns.div_ceil(ASIDE_SHARE));
         let next = |&left: &usize| (left > aside && blowup > 1).then(|| left.div_ceil(blowup));
         std::iter::successors(Some(columns), next).chain([0]).collect()
     }
 
     /// The memory that extending a matrix borrows.
     pub fn extension_bytes(&self, [rows, columns]: [usize; 2]) -> usize {
-        let copies = if self.random_columns.is_some() { 3 * columns } else { columns.div_ceil(8) };
+        let copies = if self.random_columns.is_some() { 3 * columns } else { columns.div_ceil(ASIDE_SHARE) };
         ASIDE_BYTES + rows * copies * self.base.width()
     }
 }

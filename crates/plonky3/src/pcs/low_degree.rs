@@ -63,14 +63,13 @@ pub(super) fn prove<S: Stock, C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>>
         let rows_of = |matrices: &[Matrix<u8>]| -> Vec<usize> {
             queries.iter().map(|query| query >> (log_heights[0] - matrices[0].height().ilog2() as usize)).collect()
         };
-        let open = |tree: &MerkleTree, matrices: &[Matrix<u8>]| {
-            tree.open_together(session.stream, &raw_batches(matrices), &rows_of(matrices))
-        };
-        let input = |committed: &&Committed| {
-            Ok(input_opening::<S::Val, S::Mmcs>(&committed.places, open(&committed.tree, &committed.blocks)?))
-        };
-        let step = |Layer { matrices, tree }: &Layer| {
-            let Openings { rows, digests } = open(tree, matrices)?;
+        let inputs = commitments.iter().map(|committed| (&committed.tree, &committed.blocks));
+        let trees = inputs.chain(layers.iter().map(|layer| (&layer.tree, &layer.matrices)));
+        let trees: Vec<_> = trees.map(|(tree, matrices)| (tree, raw_batches(matrices), rows_of(matrices))).collect();
+        let trees: Vec<_> = trees.iter().map(|(tree, matrices, rows)| (*tree, &matrices[..], &rows[..])).collect();
+        let mut opened = MerkleTree::open_all(session.stream, &trees)?.into_iter();
+        let input = |(committed, opened): (&&Committed, _)| input_opening::<S::Val, S::Mmcs>(&committed.places, opened);
+        let step = |(Layer { matrices, .. }, Openings { rows, digests }): (&Layer, _)| {
             let below = log_heights[0] - matrices[0].buffer().len().ilog2() as usize;
             let siblings = |(row, query): (&Vec<Vec<u8>>, &usize)| {
                 let mut values = from_bytes(&row[0]);
@@ -79,14 +78,14 @@ pub(super) fn prove<S: Stock, C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>>
             };
             let salts = rows.iter().map(|row| row[1..].iter().map(|salts| from_bytes(salts)).collect()).collect();
             let sibling_values = rows.iter().zip(&queries).map(siblings).collect();
-            Ok(CommitPhaseMultiStep { sibling_values, opening_proof: S::Mmcs::proof(salts, &digests) })
+            CommitPhaseMultiStep { sibling_values, opening_proof: S::Mmcs::proof(salts, &digests) }
         };
         Ok(FriProof {
             batch_pow_witness,
             commit_phase_commits,
             commit_pow_witnesses,
-            input_openings: commitments.iter().map(input).collect::<Result<_>>()?,
-            commit_phase_openings: layers.iter().map(step).collect::<Result<_>>()?,
+            input_openings: commitments.iter().zip(&mut opened).map(input).collect(),
+            commit_phase_openings: layers.iter().zip(opened).map(step).collect(),
             final_poly,
             query_pow_witness: witness.unwrap_or(S::Val::ZERO),
         })

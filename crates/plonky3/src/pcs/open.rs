@@ -8,15 +8,19 @@ use p3_commit::OpenedValues;
 use p3_field::{ExtensionField, PrimeCharacteristicRing};
 use p3_fri::{PcsProverTranscript, PcsShape};
 use papilio::fri::{Coset, OpeningPoint};
-use papilio::{Buffer, Result};
+use papilio::{Batch, Buffer, Layout, Order, Result, View};
 use tracing::info_span;
 
 use super::commit::{Committed, Place};
+use super::extension::Points;
 use super::scheme::Session;
 use super::{Cap, Stock, low_degree};
 use crate::challenger::Grinder;
 use crate::field::{from_bytes, scalar};
 use crate::{PapilioChallenger, PapilioElement, PapilioField};
+
+/// With fewer columns, reading all rows takes no longer than extending their sum.
+const LEAST_EXTENDED_COLUMNS: usize = 256;
 
 /// A commitment, and the points for each of its matrices.
 pub(crate) type Round<'a, E> = (&'a Committed, Vec<Vec<E>>);
@@ -164,7 +168,7 @@ fn codewords<F: PapilioField, E: ExtensionField<F>>(
             claims.iter().filter(|claim| !claim.points.is_empty())
         {
             let matrix = committed.blocks[*block].columns(columns.clone())?;
-            let combined = ops.combine(stream, matrix.raw(), powers.slice(..columns.len())?)?;
+            let combined = combine(session, matrix, height >> committed.log_blowup, powers.slice(..columns.len())?)?;
             for (point, values) in points.iter().zip(values) {
                 let value = values.iter().rev().fold(E::ZERO, |sum, &value| sum * alpha + value);
                 ops.add_deep_quotient(
@@ -180,4 +184,22 @@ fn codewords<F: PapilioField, E: ExtensionField<F>>(
         Ok(sum)
     };
     by_height.iter().rev().map(codeword).collect()
+}
+
+/// The weighted sum of columns that have `degree` coefficients. Of a wide matrix it reads only so many rows, and extends their sum.
+fn combine(session: &Session<'_>, matrix: Batch<'_, u8>, degree: usize, weights: View<'_, u8>) -> Result<Buffer<u8>> {
+    let (Session { ops, stream, scheme, .. }, height) = (session, matrix.length());
+    if matrix.count() < LEAST_EXTENDED_COLUMNS {
+        return ops.combine(stream, matrix.raw(), weights);
+    }
+    let first_rows = Batch::new(matrix.view(), Layout::ColumnMajor, degree, matrix.count(), height)?;
+    let known = ops.combine(stream, first_rows.raw(), weights)?.reinterpret(&scheme.base)?;
+    let (width, shift) = (scheme.field.degree(), scheme.base.generator());
+    // SAFETY: `evaluate` writes all of the first, from the part that `interpolate` writes, and the transposition the second.
+    let (columns, rows) = unsafe { (session.scratch(height * width)?, session.scratch(height * width)?) };
+    let points = Points { shift: shift.clone(), order: Order::BitReversed };
+    session.interpolate(known.rows_of(width)?.raw(), &points, columns.view())?;
+    session.evaluate(columns.view(), [degree, width], shift)?;
+    ops.base().transpose(stream, columns.columns(width)?, rows.rows_of(width)?)?;
+    rows.reinterpret(&scheme.field)
 }
