@@ -4,12 +4,13 @@
 
 typedef struct {
     // `starts` has a word for each bucket, and then the number of entries.
-    u32 buckets, threads, least_length, adds_on;
+    u32 buckets, threads, wave, adds_on;
 } Segments;
 
+// Zero digits leave fewer entries than the threads were counted for, and those take fewer waves.
 INLINE u32 segment_length(Segments segments, u32 entries) {
-    u32 length = (entries + segments.threads - 1) / segments.threads;
-    return length < segments.least_length ? segments.least_length : length;
+    u32 threads = min(segments.threads, max(entries / WAVE_SEGMENT / segments.wave, 1u) * segments.wave);
+    return max((entries + threads - 1) / threads, LEAST_SEGMENT);
 }
 
 #if ADDS_POINTS

@@ -130,6 +130,8 @@ pub fn kernel(name: KernelName, curve: &CurveSpec, capabilities: &Capabilities) 
         ("NEGATIVE", format!("{NEGATIVE:#x}u")),
         ("NO_PARTNER", format!("{NO_PARTNER:#x}u")),
         ("SMALL_BITS", SMALL_BITS.to_string()),
+        ("LEAST_SEGMENT", format!("{}u", tuning::LEAST_SEGMENT)),
+        ("WAVE_SEGMENT", format!("{}u", tuning::WAVE_SEGMENT)),
         ("READS_AHEAD", flag(field.bits() * field.degree() as u32 <= tuning::MOST_BITS_READ_AHEAD)),
         ("DOUBLES", flag(formulas.contains(&Tangent))),
         ("ADDS_POINTS", flag(formulas.contains(&Chord))),
@@ -142,19 +144,28 @@ pub fn kernel(name: KernelName, curve: &CurveSpec, capabilities: &Capabilities) 
 }
 
 fn sort(name: KernelName, capabilities: &Capabilities) -> KernelSource {
-    let (items, bins) = (tuning::SORT_ITEMS, tuning::SORT_THREAD_BINS);
-    let most_words = 2 * items + 2 * bins + 2;
-    let threads =
-        tuning::SORT_GROUP_SIZE.min(capabilities.max_group_size).min(capabilities.local_bytes / (4 * most_words));
-    let threads = 1 << threads.max(1).ilog2();
+    let (items, large) = (tuning::SORT_ITEMS, 2 * tuning::SORT_GROUP_SIZE);
+    let scatter_words = |threads| 2 * (items * threads + tuning::sort_bins(threads) + threads);
+    let groups = |threads| if threads == large { 2 } else { 1 };
+    let fits = |&threads: &usize| {
+        threads <= capabilities.max_group_size
+            && 4 * scatter_words(threads) * groups(threads) <= capabilities.local_bytes
+    };
+    let threads = (0..=large.ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(1);
     let (entry, words) = match name {
-        KernelName::Count => ("sort_count", bins),
-        KernelName::Scan => ("sort_scan", 2),
-        _ => ("sort_scatter", most_words),
+        KernelName::Count => ("sort_count", tuning::sort_bins(threads)),
+        KernelName::Scan => ("sort_scan", 2 * threads),
+        _ => ("sort_scatter", scatter_words(threads)),
     };
     let (kind, file) = (entry.to_uppercase(), include_str!("../kernels/sort.h"));
+    // A compiler may yet ask for smaller groups.
+    let bins = format!("(GROUP_SIZE < {large} ? {}u : {}u)", tuning::sort_bins(1), tuning::sort_bins(large) / large);
     let text = format!(
-        "#define {kind} 1\n#define ITEMS {items}u\n#define THREAD_BINS {bins}u\n#define NEGATIVE {NEGATIVE:#x}u\n{file}"
+        "#define {kind} 1\n#define ITEMS {items}u\n#define THREAD_BINS {bins}\n#define NEGATIVE {NEGATIVE:#x}u\n{file}"
     );
-    KernelSource::new(entry, text).group_size(threads).local_bytes(4 * words * threads)
+    KernelSource::new(entry, text).group_size(threads).local_bytes(4 * words).min_groups(if threads == large {
+        2
+    } else {
+        0
+    })
 }

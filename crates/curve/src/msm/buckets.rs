@@ -41,7 +41,7 @@ impl Buckets<'_> {
         }
         let threads = tuning::segment_threads(engine, shape.entries());
         assert!(threads * each <= pieces.len());
-        let segments = [shape.buckets(), threads, tuning::LEAST_SEGMENT, adds_on.into()].map(|number| number as u32);
+        let segments = [shape.buckets(), threads, tuning::wave(engine), adds_on.into()].map(|number| number as u32);
         let views = [Arg::read(sorted.entries), Arg::read(sorted.starts), Arg::write(buckets), Arg::write(pieces)];
         let args = [&views[..], &[Arg::read(points), Arg::value(&segments)]].concat();
         // SAFETY: the caller's promise. A thread has its own piece, and the buckets that start in its segment.

@@ -27,7 +27,7 @@ impl<'a> Sort<'a> {
         let [count, scan, scatter] =
             [KernelName::Count, KernelName::Scan, KernelName::Scatter].map(|name| engine.kernel(name));
         let (count, scan, scatter) = (count?, scan?, scatter?);
-        let most_bits = (count.group_size().min(scatter.group_size()) * tuning::SORT_THREAD_BINS).ilog2();
+        let most_bits = tuning::sort_bins(count.group_size().min(scatter.group_size())).ilog2();
         let Self { mut entries, counts, mut starts } = self;
         let (mut regions, mut shift) = (shape.rows(), shape.windows.bits - 1);
         for (level, bits) in levels(shift, shape.rows(), most_bits).enumerate() {

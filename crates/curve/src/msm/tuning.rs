@@ -18,10 +18,10 @@ pub const MOST_UNROLLED_BYTES: usize = 64;
 /// With larger coordinates, there are no registers for the next point.
 pub const MOST_BITS_READ_AHEAD: u32 = 255;
 
-/// A tile of the sort and its bins fit the 48 KiB that NVIDIA's OpenCL allows.
+/// A tile of the sort and its bins fit the 48 KiB that NVIDIA's OpenCL allows. Where a compute unit holds two tiles of
+/// twice the threads, those write longer runs.
 pub const SORT_GROUP_SIZE: usize = 256;
 pub const SORT_ITEMS: usize = 16;
-pub const SORT_THREAD_BINS: usize = 4;
 /// The counters that the one group of the first level's scan takes, where the rows allow.
 pub const FIRST_LEVEL_BINS: usize = 1 << 13;
 
@@ -37,8 +37,8 @@ pub const LEAST_UPLOAD: usize = 1 << 19;
 /// A shorter segment would cost more to join than to sum.
 pub const LEAST_SEGMENT: usize = 8;
 /// Segments of this length are worth another wave of threads, which evens out the compute units.
-const WAVE_SEGMENT: usize = 64;
-const MOST_WAVES: usize = 3;
+pub const WAVE_SEGMENT: usize = 64;
+const MOST_WAVES: usize = 8;
 const SORT_LEVEL_COST: f64 = 0.05;
 /// Two additions of sums, which are short of threads towards the end.
 const BUCKET_COST: f64 = 3.3;
@@ -63,9 +63,19 @@ pub fn resident_groups(curve: &CurveSpec) -> usize {
     }
 }
 
-/// The threads among which at most this many entries are shared.
+/// The bins of one level of the sort, in a group of so many threads.
+pub fn sort_bins(threads: usize) -> usize {
+    4 * threads.min(SORT_GROUP_SIZE)
+}
+
+/// The threads that sum segments which a device runs at once.
+pub fn wave(engine: &Engine) -> usize {
+    engine.device.capabilities().compute_units.max(1) * resident_groups(&engine.curve) * GROUP_SIZE
+}
+
+/// The most threads among which at most this many entries are shared.
 pub fn segment_threads(engine: &Engine, entries: usize) -> usize {
-    let wave = engine.device.capabilities().compute_units.max(1) * resident_groups(&engine.curve) * GROUP_SIZE;
+    let wave = wave(engine);
     (wave * (entries / (wave * WAVE_SEGMENT)).clamp(1, MOST_WAVES)).min(entries.div_ceil(LEAST_SEGMENT))
 }
 
@@ -73,7 +83,7 @@ pub fn segment_threads(engine: &Engine, entries: usize) -> usize {
 pub fn cost(engine: &Engine, windows: Windows, rows: usize, row_length: usize) -> (f64, usize) {
     let (buckets, bits) = (windows.buckets() as f64, windows.bits as usize);
     let Some(host) = &engine.host else {
-        let levels = (bits - 1).div_ceil((SORT_GROUP_SIZE * SORT_THREAD_BINS).ilog2() as usize) as f64;
+        let levels = (bits - 1).div_ceil(sort_bins(SORT_GROUP_SIZE).ilog2() as usize) as f64;
         return (rows as f64 * (row_length as f64 * (1.0 + SORT_LEVEL_COST * levels) + BUCKET_COST * buckets), 1);
     };
     let threads = rayon::current_num_threads();
