@@ -84,25 +84,42 @@ impl Prover {
             bail!(InvalidValue, "the randomness is not two reduced values of {field}");
         }
 
-        let sums = side_by_side(&self.shares, |share| share.sums(key, &self.pool, assignment));
+        let mut masks = Ok(Default::default());
+        let sums = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| masks = self.masks(&blinding));
+            side_by_side(&self.shares, |share| share.sums(key, &self.pool, assignment))
+        });
         let sums = sums.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let masks = masks?;
         // That error would show the sum, which comes from the witness.
         let wrong = |_| Error::new(ErrorKind::DeviceFailure, "a device gave a sum that is not on the curve");
-        let proof = info_span!("blind").in_scope(|| self.blind(&sums, &blinding, public)).map_err(wrong)?;
+        let proof = info_span!("blind").in_scope(|| self.blind(&sums, &blinding, &masks, public)).map_err(wrong)?;
         info_span!("verify").in_scope(|| key.verifier.verify(&proof)).map(|()| proof)
     }
 
-    fn blind(&self, sums: &[(Query, Point)], [r, s]: &[Scalar; 2], public: Vec<Scalar>) -> Result<Proof> {
+    /// r delta and s delta, which need not wait for the devices.
+    fn masks(&self, [r, s]: &[Scalar; 2]) -> Result<[Point; 2]> {
         let Key { g1, g2, constants, .. } = &self.key;
+        Ok([g1.mul(&constants.delta_g1, r)?, g2.mul(&constants.delta_g2, s)?])
+    }
+
+    fn blind(
+        &self,
+        sums: &[(Query, Point)],
+        [r, s]: &[Scalar; 2],
+        [a_mask, b_mask]: &[Point; 2],
+        public: Vec<Scalar>,
+    ) -> Result<Proof> {
+        let Key { g1, constants, .. } = &self.key;
         let total = |wanted: Query, more: &[&Point]| {
             let own = sums.iter().filter(|(query, _)| *query == wanted).map(|(_, sum)| sum);
             self.key.curve(wanted).sum(own.chain(more.iter().copied()))
         };
         let a_and_multiple = || {
-            let a = total(Query::A, &[&constants.alpha_g1, &g1.mul(&constants.delta_g1, r)?])?;
+            let a = total(Query::A, &[&constants.alpha_g1, a_mask])?;
             g1.mul(&a, s).map(|multiple| (a, multiple))
         };
-        let b = || total(Query::B2, &[&constants.beta_g2, &g2.mul(&constants.delta_g2, s)?]);
+        let b = || total(Query::B2, &[&constants.beta_g2, b_mask]);
         // C has r B - r s delta, which is r times B before its blinding.
         let b_multiple = || g1.mul(&total(Query::B1, &[&constants.beta_g1])?, r);
         let (b, (a, b_multiple)) = rayon::join(b, || rayon::join(a_and_multiple, b_multiple));

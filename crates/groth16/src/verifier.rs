@@ -1,6 +1,6 @@
 //! The check of each proof, by arkworks' pairing. It shares no arithmetic with the prover.
 
-use ark_ec::pairing::Pairing;
+use ark_ec::pairing::{MillerLoopOutput, Pairing};
 use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::{Field, PrimeField};
@@ -30,10 +30,7 @@ impl Verifier {
         let inputs: Vec<Affine<G1>> = constants.inputs.iter().map(affine).collect();
         let [beta, gamma, delta] = [&constants.beta_g2, &constants.gamma_g2, &constants.delta_g2]
             .map(|point| E::G2Prepared::from(affine::<G2>(point)));
-        let pair = |firsts: Vec<Affine<G1>>, seconds: Vec<E::G2Prepared>| {
-            E::final_exponentiation(E::multi_miller_loop(firsts, seconds))
-        };
-        let expected = pair(vec![affine(&constants.alpha_g1)], vec![beta]);
+        let expected = E::final_exponentiation(E::miller_loop(affine::<G1>(&constants.alpha_g1), beta));
         Self(Box::new(move |proof| {
             let (a, b, c) = (affine::<G1>(&proof.a), affine::<G2>(&proof.b), affine::<G1>(&proof.c));
             let terms = inputs[1..].par_iter().zip(&proof.public);
@@ -42,7 +39,11 @@ impl Verifier {
             let (mut is_in_subgroups, mut holds) = (false, false);
             rayon::join(
                 || {
-                    let found = pair(vec![a, -statement, -c], vec![b.into(), gamma.clone(), delta.clone()]);
+                    let (own, others) = rayon::join(
+                        || E::miller_loop(a, b),
+                        || E::multi_miller_loop([-statement, -c], [gamma.clone(), delta.clone()]),
+                    );
+                    let found = E::final_exponentiation(MillerLoopOutput(own.0 * others.0));
                     holds = found.is_some() && found == expected;
                 },
                 || is_in_subgroups = is_in_subgroup(&a) && is_in_subgroup(&b) && is_in_subgroup(&c),
