@@ -55,7 +55,7 @@ const ANY_LONG_PRIME: Tuning = Tuning {
     register_bits: any_prime::MAX_RADIX_BITS,
     outsize_register_bits: any_prime::MAX_RADIX_BITS,
     max_tile_bits: 13,
-    resident_threads: 512,
+    resident_threads: 640,
     goal: Goal::Throughput { round_cost: 0.2, stage_cost: 0.07 },
     ..GOLDILOCKS
 };
