@@ -88,7 +88,7 @@ impl Session {
     }
 }
 
-fn parse_bytes(text: &str) -> std::result::Result<usize, &'static str> {
+pub fn parse_bytes(text: &str) -> std::result::Result<usize, &'static str> {
     const EXPECTED: &str = "expected a size such as 4096, 64MiB or 1.5GB";
     let text = text.trim().to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));

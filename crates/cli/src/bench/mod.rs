@@ -19,7 +19,7 @@ use papilio_conformance::{self as conformance, Outcome};
 use serde_json::{Value, json};
 
 use crate::output::print_line;
-use crate::session::{GlobalOptions, Session};
+use crate::session::{GlobalOptions, Session, parse_bytes};
 use crate::{Failure, Result};
 
 /// The kinds of case, in the order in which their standard cases run.
@@ -70,12 +70,16 @@ pub struct Options {
     /// Print one JSON object a case
     #[arg(long)]
     json: bool,
+    /// Plan as for a GPU that gives a thread block only this much shared memory, such as 64KiB
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    shared_memory: Option<usize>,
 }
 
 impl Options {
     pub fn run(&self, global: &GlobalOptions) -> Result {
         let jobs = self.jobs()?;
-        let session = Session::start(global)?;
+        let mut session = Session::start(global)?;
+        session.device = session.device.with_limits(usize::MAX, self.shared_memory.unwrap_or(usize::MAX));
         let width = jobs.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         if !self.json {
             print_line(session.device.name())?;
