@@ -80,6 +80,7 @@ impl Options {
         let jobs = self.jobs()?;
         let mut session = Session::start(global)?;
         session.device = session.device.with_limits(usize::MAX, self.shared_memory.unwrap_or(usize::MAX));
+        session.stream = session.device.stream()?;
         let width = jobs.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         if !self.json {
             print_line(session.device.name())?;

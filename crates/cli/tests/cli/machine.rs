@@ -86,6 +86,19 @@ fn bench_reports_a_case_too_large_and_goes_on() {
 }
 
 #[test]
+fn bench_plans_within_the_shared_memory_that_it_is_given() {
+    let (Some(_), folder) = (papilio_conformance::support::opencl(), tempfile::tempdir().unwrap()) else { return };
+    let mut command = papilio("bench --device opencl --shared-memory 1KiB ntt/babybear/2^10x1/NR");
+    assert!(run(command.env("PAPILIO_DUMP_KERNELS", folder.path()), "").status.success());
+    let local_bytes = |file: std::io::Result<std::fs::DirEntry>| -> usize {
+        let source = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        source.lines().find_map(|line| line.strip_prefix("#define PAPILIO_LOCAL_BYTES ")).unwrap().parse().unwrap()
+    };
+    let most = std::fs::read_dir(folder.path()).unwrap().map(local_bytes).max().unwrap();
+    assert!((1..=1024).contains(&most), "{most}");
+}
+
+#[test]
 fn bench_reads_every_name_before_it_runs_any() {
     for (case, cause) in [
         ("fft/", "ntt/FIELD"),
