@@ -163,9 +163,6 @@ fn sort(name: KernelName, capabilities: &Capabilities) -> KernelSource {
     let text = format!(
         "#define {kind} 1\n#define ITEMS {items}u\n#define THREAD_BINS {bins}\n#define NEGATIVE {NEGATIVE:#x}u\n{file}"
     );
-    KernelSource::new(entry, text).group_size(threads).local_bytes(4 * words).min_groups(if threads == large {
-        2
-    } else {
-        0
-    })
+    let min_groups = if threads == large { groups(threads) } else { 0 };
+    KernelSource::new(entry, text).group_size(threads).local_bytes(4 * words).min_groups(min_groups)
 }

@@ -2,8 +2,8 @@
 //!
 //! A block is reused for a request of its own size, and at once if that is on the stream of its last use.
 //! Other sizes get its memory through the backend, once its work is done. On a GPU with memory to spare,
-//! similar sizes are rounded to one, and a small request may take a larger block. Elsewhere they are exact, so that a limit counts just what was asked
-//! for and memory checkers see each buffer's true end.
+//! similar sizes are rounded to one, and a small request may take a larger block. Elsewhere sizes are exact, so that
+//! a limit counts just what was asked for and memory checkers see each buffer's true end.
 //!
 //! Only a request that finds no room waits for the device, and nothing waits under the lock.
 
