@@ -76,6 +76,12 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     /// `a - b`.
     fn sub(&self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
 
+    /// `a + b` and `a - b`, of operands that are both settled.
+    #[inline(always)]
+    fn add_and_sub(&self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2] {
+        [self.add(a, b), self.sub(a, b)]
+    }
+
     /// `a * b / 2^radix_bits`.
     fn mul(&self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
 

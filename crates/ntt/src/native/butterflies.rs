@@ -8,7 +8,7 @@ use papilio_field::host::Lanes;
 use super::prefetch::Prefetch;
 
 /// This much of a strip, which fits the first-level cache, is finished before the next.
-const CHUNK_BYTES: usize = 16 << 10;
+pub(super) const CHUNK_BYTES: usize = 16 << 10;
 
 #[inline(never)]
 pub(super) fn butterflies<F: Lanes>(f: F, twiddles: &[F::Constant], strip: &mut [F::Vector], next: &mut Prefetch) {

@@ -3,12 +3,14 @@
 //! A column is transformed in a few passes ([`pass`]), each a set of short independent transforms
 //! called lines. A thread copies a tile of lines into its cache ([`tile`]), with one line in each
 //! SIMD lane, transforms them there ([`strip`] and [`butterflies`], or [`tree`]) and copies them back. Layouts and orders only
-//! change the copies, and fields only the arithmetic.
+//! change the copies, and fields only the arithmetic. A short column of words may instead go whole ([`column`](mod@column)).
 
 mod butterflies;
+mod column;
 mod pass;
 mod prefetch;
 mod reversal;
+mod stages;
 mod strip;
 #[cfg(test)]
 mod tests;
@@ -18,12 +20,12 @@ mod tree;
 use std::sync::Arc;
 
 use papilio_field::host::{Lanes, Level, Visitor, dispatch};
-use papilio_hal::{Arg, Device, Kernel, KernelSource, NativeGroup, Result, Stream};
+use papilio_hal::{Arg, Device, Kernel, KernelSource, NativeGroup, RawBatch, Result, Stream};
 
 use crate::engine::{Engine, Run, Turn, Work};
-use crate::options::Order;
+use crate::options::{Direction, Order};
 use crate::transform::Transform;
-use pass::{Digit, MAX_DIGIT_BITS, Pass};
+use pass::{Digit, MAX_DIGIT_BITS, MIN_GROUP_BYTES, Pass};
 use reversal::Reversal;
 use strip::Strips;
 use tile::{Arithmetic, Tiler};
@@ -52,12 +54,21 @@ trait Tiles: Send + Sync {
 
     fn table_bytes(&self) -> usize;
 
+    /// The direction of its tree, if it has one.
+    fn tree(&self) -> Option<Direction>;
+
     /// Transforms the lines of one group.
     ///
     /// # Safety
     /// The pointers are the starts of the batches that `pass` was made for, and nothing else uses
     /// this group's lines meanwhile.
     unsafe fn run(&self, pass: &Pass, group: usize, from: *mut u8, to: *mut u8);
+
+    /// The same for a pass that [goes by columns](Native::goes_by_columns).
+    ///
+    /// # Safety
+    /// That of [`run`](Self::run).
+    unsafe fn run_columns(&self, pass: &Pass, group: usize, from: *mut u8, to: *mut u8);
 }
 
 /// The transform of one prime, and whether its input may be above that.
@@ -87,7 +98,11 @@ impl Native {
             let (prime, pass, number, [from, to]) = group.value::<Pass>(0).locate_group(group.index() as usize);
             // SAFETY: `run` passes the batches of the pass, in which the share begins there. Groups share no line.
             unsafe {
-                body_tiles[prime].run(&pass, number, group.view::<u8>(1).0.add(from), group.view::<u8>(2).0.add(to))
+                let (from, to) = (group.view::<u8>(1).0.add(from), group.view::<u8>(2).0.add(to));
+                match pass.is_by_columns {
+                    0 => body_tiles[prime].run(&pass, number, from, to),
+                    _ => body_tiles[prime].run_columns(&pass, number, from, to),
+                }
             }
         };
         let reversal_body = |group: &NativeGroup<'_>| {
@@ -108,6 +123,18 @@ impl Native {
     /// The most of any prime, which those of the others divide.
     fn lanes(&self) -> usize {
         self.tiles.iter().map(|tiles| tiles.lanes()).max().unwrap_or(1)
+    }
+
+    /// Whether columns are transformed whole, which takes a tree in its own orders, and leaves few threads idle.
+    fn goes_by_columns(&self, batches: [RawBatch<'_>; 2]) -> bool {
+        let Transform { log_length, log_blowup, input_order, output_order, ref field, .. } = self.transform;
+        let direction = if input_order == Order::Natural { Direction::Forward } else { Direction::Inverse };
+        (column::LEAST_LOG_LENGTH..=tree::MOST_LOG_LENGTH).contains(&log_length)
+            && (log_blowup, field.degree()) == (0, 1)
+            && input_order != output_order
+            && batches.iter().all(|batch| batch.steps().0 == 1)
+            && self.tiles.iter().all(|tiles| tiles.lanes() > 1 && tiles.tree() == Some(direction))
+            && (2 * batches[0].count() >= self.threads || field.width() << log_length <= MIN_GROUP_BYTES)
     }
 
     /// The fewest digits that fit the cache, unless one digit would leave lanes or threads idle.
@@ -148,7 +175,11 @@ impl Engine for Native {
     ) -> Result<()> {
         prologue()?;
         let Transform { mut input_order, output_order, .. } = self.transform;
-        let digits = self.digits(output.count());
+        let is_by_columns = self.goes_by_columns([input, output]);
+        let (digits, lanes) = match is_by_columns {
+            true => (Digit::split(0, self.transform.log_length, 1), 1),
+            false => (self.digits(output.count()), self.lanes()),
+        };
         // Between equal orders the first pass moves each line to the place of others.
         if in_place && input_order == output_order && digits.len() > 1 {
             let reversal = Reversal::new(output);
@@ -160,8 +191,8 @@ impl Engine for Native {
         let mut source = (input, input_order);
         for digit in digits {
             let output = if digit.left == 0 { output } else { between };
-            let mut pass = Pass::new(&self.transform, digit, source, output, self.lanes(), self.threads);
-            pass.first_prime = first_column as u32;
+            let mut pass = Pass::new(&self.transform, digit, source, output, lanes, self.threads);
+            (pass.first_prime, pass.is_by_columns) = (first_column as u32, is_by_columns.into());
             let args = [Arg::value(&pass), Arg::read(source.0.view()), Arg::write(output.view())];
             // SAFETY: the arguments are those that the body expects. The batches are apart, or else
             // each line is written where it was read.

@@ -24,7 +24,7 @@ const TILE_ROW_BYTES: usize = 256;
 pub(super) const MAX_TILE_LINES: usize = TILE_ROW_BYTES / 4;
 
 /// A group of less data than this is not worth waking a thread for.
-const MIN_GROUP_BYTES: usize = 64 << 10;
+pub(super) const MIN_GROUP_BYTES: usize = 64 << 10;
 
 /// Between different layouts, a tile is this many columns wide, so that both sides have runs.
 const MIXED_LAYOUT_COLUMNS: usize = 8;
@@ -122,7 +122,9 @@ pub(super) struct Pass {
     /// Columns take the primes in turn. Each prime's columns are a *share*, with groups of its own.
     primes: u32,
     pub first_prime: u32,
-    pub is_first: usize,
+    pub is_first: u32,
+    /// 1 if each line is a whole, contiguous column, and goes through its tree alone.
+    pub is_by_columns: u32,
 }
 
 impl Pass {
@@ -155,6 +157,7 @@ impl Pass {
             primes: primes as u32,
             first_prime: 0,
             is_first: (digit.done == transform.log_blowup).into(),
+            is_by_columns: 0,
         };
         // Where each line is contiguous, any lines make a good tile, and those of one place share factors.
         // A tree keeps the twiddles of lines within a column.

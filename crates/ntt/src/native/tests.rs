@@ -122,14 +122,25 @@ fn check(random: &mut Random, field: &Field<u8>, log_length: u32, columns: usize
     };
     let from = shape(transform.log_input_length());
     let to = if in_place { from } else { shape(log_length) };
+    check_shapes(random, field, &transform, [from, to], in_place, max_digit_bits);
+}
+
+fn check_shapes(
+    random: &mut Random,
+    field: &Field<u8>,
+    transform: &Transform,
+    [from, to]: [Shape; 2],
+    in_place: bool,
+    max_digit_bits: u32,
+) {
     let input = random.elements(field, from.len());
     let before = if in_place { input.clone() } else { random.elements(field, to.len()) };
 
     let (bytes, mut expected) = (field.element_bytes(), before.clone());
-    for column in 0..columns {
+    for column in 0..from.columns {
         let element = |point| &input[from.index(column, point, transform.input_order) * bytes..][..bytes];
         let values: Vec<u8> = (0..1 << from.bits).flat_map(element).copied().collect();
-        for (point, value) in expected_column(&transform, &values).chunks(bytes).enumerate() {
+        for (point, value) in expected_column(transform, &values).chunks(bytes).enumerate() {
             expected[to.index(column, point, transform.output_order) * bytes..][..bytes].copy_from_slice(value);
         }
     }
@@ -138,12 +149,12 @@ fn check(random: &mut Random, field: &Field<u8>, log_length: u32, columns: usize
     let stream = device.stream().unwrap();
     for level in Level::available() {
         let threads = random.pick(&[1, 16]);
-        let engine = Native { max_digit_bits, threads, ..Native::new(&device, &transform, level).unwrap() };
+        let engine = Native { max_digit_bits, threads, ..Native::new(&device, transform, level).unwrap() };
         let [source, target] = [&input, &before].map(|values| stream.upload(field, values).unwrap());
         let [input_batch, output_batch] =
             [(if in_place { &target } else { &source }, from), (&target, to)].map(|(buffer, shape)| {
                 let view = buffer.slice(shape.offset..).unwrap();
-                Batch::new(view, shape.layout, 1 << shape.bits, columns, shape.stride()).unwrap().raw()
+                Batch::new(view, shape.layout, 1 << shape.bits, shape.columns, shape.stride()).unwrap().raw()
             });
         engine.run(&stream, work(input_batch, output_batch, in_place)).unwrap();
         let is_right = stream.download(&target).unwrap() == expected && stream.download(&source).unwrap() == input;
@@ -183,6 +194,26 @@ fn every_level_handles_the_longest_lines() {
         for (log_length, columns) in [(10, 17), (MAX_DIGIT_BITS, 17), (13, 1)] {
             for _ in 0..if field.width() <= 8 { 4 } else { 1 } {
                 check(&mut random, &field, log_length, columns, MAX_DIGIT_BITS);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_level_transforms_whole_columns() {
+    let mut random = Random(Rng::with_seed(4));
+    for field in sample_fields().into_iter().filter(|field| field.width() <= 8 && field.degree() == 1) {
+        // From the shortest to several chunks, with odd and even numbers of stages.
+        for (bits, columns) in [(6, 9), (7, 70), (8, 3), (11, 1), (12, 2), (13, 8)] {
+            for (direction, input_order) in
+                [(Direction::Forward, Order::Natural), (Direction::Inverse, Order::BitReversed)]
+            {
+                let plain = Transform::new(&field, bits, direction, None, &random.non_zero(&field)).unwrap();
+                let transform = Transform { input_order, output_order: input_order.flipped(), ..plain };
+                let from = Shape { layout: Layout::ColumnMajor, bits, columns, offset: 5, gap: 3 };
+                let in_place = random.pick(&[false, true]);
+                let to = if in_place { from } else { Shape { offset: 0, gap: 0, ..from } };
+                check_shapes(&mut random, &field, &transform, [from, to], in_place, MAX_DIGIT_BITS);
             }
         }
     }

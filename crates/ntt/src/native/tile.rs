@@ -5,9 +5,11 @@ use std::cell::RefCell;
 use papilio_field::host::{Lanes, reduce_words};
 
 use super::Tiles;
+use super::column::Column;
 use super::pass::{Digit, Line, MAX_TILE_LINES, Pass};
 use super::prefetch::{CACHE_LINE, NEAR, Prefetch, prefetch};
 use super::strip::RowOrder;
+use crate::options::Direction;
 
 pub(super) const MAX_LANES: usize = 16;
 
@@ -27,13 +29,36 @@ pub(super) trait Arithmetic<F: Lanes>: Send + Sync {
     /// The size of its tables.
     fn bytes(&self) -> usize;
 
-    /// Whether it takes a strip's rows in bit-reversed order.
-    fn has_rows_backwards(&self) -> bool {
-        false
+    /// The direction of its tree, if it has one. An inverse takes a strip's rows in bit-reversed order.
+    fn tree(&self) -> Option<Direction> {
+        None
     }
 
     /// Transforms a tile, whose strips are `pitch` vectors apart. That flips the order of their rows.
     fn transform(&self, tile: &mut [F::Vector], pitch: usize, digit: Digit, lines: &[Line], next: &mut Prefetch);
+
+    /// Transforms a whole column, with `strip` as its room. Only a tree on vectors of words is asked to.
+    ///
+    /// # Safety
+    /// That of [`Column::transform`].
+    unsafe fn transform_column(&self, _column: Column, _strip: &mut [F::Vector]) {
+        unreachable!("whole columns need a tree")
+    }
+}
+
+/// This thread's room for so many vectors, which lasts until it asks again.
+fn scratch<V>(vectors: usize) -> *mut V {
+    SCRATCH.with_borrow_mut(|scratch| {
+        let lines = (vectors * size_of::<V>()).div_ceil(CACHE_LINE);
+        scratch.resize(scratch.len().max(lines), CacheLine([0; CACHE_LINE]));
+        scratch.as_mut_ptr().cast()
+    })
+}
+
+pub(super) fn reduce_strip<F: Lanes>(strip: &mut [F::Vector], modulus: u64) {
+    // SAFETY: modulo a word, a vector is its values' words.
+    let words = unsafe { std::slice::from_raw_parts_mut(strip.as_mut_ptr().cast(), size_of_val(strip)) };
+    reduce_words(words, size_of::<F::Vector>() / F::LANES, modulus);
 }
 
 pub(super) struct Tiler<F: Lanes> {
@@ -52,22 +77,22 @@ impl<F: Lanes> Tiles for Tiler<F> {
         self.arithmetic.bytes()
     }
 
+    fn tree(&self) -> Option<Direction> {
+        self.arithmetic.tree()
+    }
+
     unsafe fn run(&self, pass: &Pass, group: usize, from: *mut u8, to: *mut u8) {
         let (digit, numbers) = (pass.digit, pass.lines_of(group));
         // The gap keeps the same row of different strips out of the same cache set.
         let pitch = (1 << digit.bits) + CACHE_LINE.div_ceil(size_of::<F::Vector>());
-        let bytes = pass.tile_lines / F::LANES * pitch * size_of::<F::Vector>();
-        let strips: *mut F::Vector = SCRATCH.with_borrow_mut(|scratch| {
-            scratch.resize(scratch.len().max(bytes.div_ceil(CACHE_LINE)), CacheLine([0; CACHE_LINE]));
-            scratch.as_mut_ptr().cast()
-        });
+        let strips = scratch::<F::Vector>(pass.tile_lines / F::LANES * pitch);
         let copier = |start, step, is_reversed: bool| Copier {
             f: self.f,
             strips,
             pitch,
             start,
             step,
-            order: RowOrder::new(digit.bits, is_reversed != self.arithmetic.has_rows_backwards()),
+            order: RowOrder::new(digit.bits, is_reversed != (self.tree() == Some(Direction::Inverse))),
         };
         let reader = copier(from, pass.from.row_step(digit), pass.from.is_backwards());
         let writer = copier(to, pass.to.row_step(digit), pass.to.is_backwards());
@@ -89,17 +114,27 @@ impl<F: Lanes> Tiles for Tiler<F> {
                 reader.copy::<READ>(lines);
                 let tile = std::slice::from_raw_parts_mut(strips, lines.len() / F::LANES * pitch);
                 if let Some(modulus) = self.reduces_by.filter(|_| pass.is_first != 0) {
-                    // Modulo a word, a vector is its values' words.
-                    for strip in tile.chunks_exact_mut(pitch) {
-                        let bytes = size_of::<F::Vector>() << digit.bits;
-                        let words = std::slice::from_raw_parts_mut(strip.as_mut_ptr().cast(), bytes);
-                        reduce_words(words, size_of::<F::Vector>() / F::LANES, modulus);
-                    }
+                    tile.chunks_exact_mut(pitch)
+                        .for_each(|strip| reduce_strip::<F>(&mut strip[..1 << digit.bits], modulus));
                 }
                 self.arithmetic.transform(tile, pitch, digit, lines, &mut next);
                 writer.copy::<WRITE>(lines);
             }
             (these, those, count) = (those, these, next_count);
+        }
+    }
+
+    unsafe fn run_columns(&self, pass: &Pass, group: usize, from: *mut u8, to: *mut u8) {
+        let (vectors, mut lines) = ((1 << pass.digit.bits) / F::LANES, [Line::default(); MAX_TILE_LINES]);
+        for first in pass.lines_of(group).step_by(pass.tile_lines) {
+            let count = pass.locate_tile(first, &mut lines);
+            for line in &lines[..count] {
+                // SAFETY: the lines are the caller's, and each is a column. The scratch is as in `run`.
+                unsafe {
+                    let column = Column { from: from.add(line.from), to: to.add(line.to), reduces_by: self.reduces_by };
+                    self.arithmetic.transform_column(column, std::slice::from_raw_parts_mut(scratch(vectors), vectors));
+                }
+            }
         }
     }
 }

@@ -11,15 +11,17 @@ use papilio_field::host::{Lanes, progression};
 use papilio_field::{Form, Scalar, reverse_bits};
 use papilio_hal::{Result, bail};
 
+use super::column::Column;
 use super::pass::{Digit, Line};
 use super::prefetch::Prefetch;
+use super::stages::Stages;
 use super::tile::{Arithmetic, MAX_LANES};
 use crate::circle;
 use crate::options::Direction;
 use crate::transform::Transform;
 
 /// Longer tables leave the cache, and are slower than twiddles made on the spot.
-const MOST_LOG_LENGTH: u32 = 17;
+pub(super) const MOST_LOG_LENGTH: u32 = 17;
 
 /// The node of each lane's line.
 type Nodes = [usize; MAX_LANES];
@@ -42,6 +44,8 @@ pub(super) struct Tree<F: Lanes> {
     /// For each level, and each node of a first lane: strips that lie within a column, and so come again in the next.
     kept: Vec<OnceLock<Vec<Kept<F>>>>,
     kept_bytes: AtomicUsize,
+    /// All the factors, for whole columns.
+    prepared: OnceLock<Vec<F::Vector>>,
 }
 
 /// The direction in which `transform` goes through a tree, if it should.
@@ -82,7 +86,15 @@ impl<F: Lanes> Tree<F> {
             }
         }
         let kept = (0..log_length).map(|_| OnceLock::new()).collect();
-        Ok(Self { f, is_inverse, degree: transform.field.degree(), factors, kept, kept_bytes: AtomicUsize::new(0) })
+        Ok(Self {
+            f,
+            is_inverse,
+            degree: transform.field.degree(),
+            factors,
+            kept,
+            kept_bytes: AtomicUsize::new(0),
+            prepared: OnceLock::new(),
+        })
     }
 
     #[inline(never)]
@@ -93,7 +105,13 @@ impl<F: Lanes> Tree<F> {
             4 => interleave::<4>(&self.factors, &nodes[..F::LANES], &mut bytes),
             _ => interleave::<8>(&self.factors, &nodes[..F::LANES], &mut bytes),
         }
-        let mut parts = Vec::with_capacity(F::PREPARED_PARTS << bits);
+        Twiddles { nodes, bits, parts: self.prepare(&bytes) }
+    }
+
+    #[inline(never)]
+    fn prepare(&self, bytes: &[u8]) -> Vec<F::Vector> {
+        let (f, vector_bytes) = (self.f, F::LANES * self.f.width());
+        let mut parts = Vec::with_capacity(F::PREPARED_PARTS * bytes.len() / vector_bytes);
         f.enter(
             #[inline(always)]
             || {
@@ -103,7 +121,7 @@ impl<F: Lanes> Tree<F> {
                 }
             },
         );
-        Twiddles { nodes, bits, parts }
+        parts
     }
 
     /// Those that are kept take no more memory than a column's would.
@@ -138,11 +156,12 @@ fn interleave<const WIDTH: usize>(factors: &[u8], nodes: &[usize], rows: &mut [u
 
 impl<F: Lanes> Arithmetic<F> for Tree<F> {
     fn bytes(&self) -> usize {
-        self.factors.len() + self.kept_bytes.load(Ordering::Relaxed)
+        let prepared = self.prepared.get().map_or(0, |parts| size_of_val(&parts[..]));
+        self.factors.len() + self.kept_bytes.load(Ordering::Relaxed) + prepared
     }
 
-    fn has_rows_backwards(&self) -> bool {
-        self.is_inverse
+    fn tree(&self) -> Option<Direction> {
+        Some(if self.is_inverse { Direction::Inverse } else { Direction::Forward })
     }
 
     fn transform(&self, tile: &mut [F::Vector], pitch: usize, digit: Digit, lines: &[Line], next: &mut Prefetch) {
@@ -158,93 +177,30 @@ impl<F: Lanes> Arithmetic<F> for Tree<F> {
                 Some(kept) => kept,
                 None => gathered.get_or_insert_with(|| self.gather(nodes, digit.bits)),
             };
-            let (stages, strip) = (Stages { f: self.f, parts: &twiddles.parts }, &mut strip[..1 << digit.bits]);
-            match self.is_inverse {
-                true => stages.run::<true>(strip, level == 0, next),
-                false => stages.run::<false>(strip, false, next),
+            let (f, parts, strip) = (self.f, &twiddles.parts[..], &mut strip[..1 << digit.bits]);
+            if self.is_inverse {
+                let stages = Stages::<F, true, false> { f, parts };
+                stages.run(strip, 1, digit.bits, next);
+                if level == 0 {
+                    stages.scale(strip);
+                }
+            } else {
+                Stages::<F, false, false> { f, parts }.run(strip, 1, digit.bits, next);
             }
         }
     }
-}
 
-#[derive(Clone, Copy)]
-struct Stages<'a, F: Lanes> {
-    f: F,
-    parts: &'a [F::Vector],
-}
-
-impl<F: Lanes> Stages<'_, F> {
-    /// Stages go in twos. An odd one is that of the subtree's root.
-    #[inline(never)]
-    fn run<const IS_INVERSE: bool>(self, strip: &mut [F::Vector], scales: bool, next: &mut Prefetch) {
-        self.f.enter(
-            #[inline(always)]
-            move || {
-                let (bits, half) = (strip.len().ilog2(), strip.len() / 2);
-                for step in 0..bits.div_ceil(2) {
-                    let depth = 2 * if IS_INVERSE { bits.div_ceil(2) - 1 - step } else { step };
-                    let Some(depth) = depth.checked_sub(bits % 2) else {
-                        // With two rows, both butterflies are the same.
-                        let (root, apart) = ([self.twiddles(1, 1); 2], half / 2);
-                        for row in 0..half - apart {
-                            let [a, b, c, d] = [row, row + apart, row + half, row + half + apart];
-                            [[strip[a], strip[b]], [strip[c], strip[d]]] =
-                                self.butterflies::<IS_INVERSE>([strip[a], strip[b]], [strip[c], strip[d]], root);
-                        }
-                        continue;
-                    };
-                    for (node, block) in (1 << depth..).zip(strip.chunks_exact_mut(1 << (bits - depth))) {
-                        self.two_stages::<IS_INVERSE>(block, node, next);
-                    }
-                }
-                for row in &mut strip[..if scales { half } else { 0 }] {
-                    *row = self.f.mul_prepared(*row, self.twiddles(0, 1));
-                }
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn twiddles(&self, node: usize, count: usize) -> &[F::Vector] {
-        &self.parts[node * F::PREPARED_PARTS..][..count * F::PREPARED_PARTS]
-    }
-
-    #[inline(always)]
-    fn two_stages<const IS_INVERSE: bool>(&self, block: &mut [F::Vector], node: usize, next: &mut Prefetch) {
-        let (outer, inner) =
-            ([self.twiddles(node, 1); 2], self.twiddles(2 * node, 2).split_at(F::PREPARED_PARTS).into());
-        let (quarter, start) = (block.len() / 4, block.as_mut_ptr());
-        for row in 0..quarter {
-            // SAFETY: the four rows are distinct, and inside the block.
+    unsafe fn transform_column(&self, column: Column, strip: &mut [F::Vector]) {
+        // The constant spares the compiler the arithmetic that has no vectors.
+        if const { F::LANES > 1 } {
+            let parts = self.prepared.get_or_init(|| self.prepare(&self.factors));
+            // SAFETY: the caller's promise.
             unsafe {
-                let (a, b) = (start.add(row), start.add(row + quarter));
-                let (c, d) = (a.add(2 * quarter), b.add(2 * quarter));
-                if IS_INVERSE {
-                    let [even, odd] = self.butterflies::<true>([*a, *c], [*b, *d], inner);
-                    [[*a, *b], [*c, *d]] = self.butterflies::<true>([even[0], odd[0]], [even[1], odd[1]], outer);
-                } else {
-                    let [low, high] = self.butterflies::<false>([*a, *b], [*c, *d], outer);
-                    [[*a, *c], [*b, *d]] = self.butterflies::<false>([low[0], high[0]], [low[1], high[1]], inner);
+                match self.is_inverse {
+                    true => column.transform::<F, true>(self.f, parts, strip),
+                    false => column.transform::<F, false>(self.f, parts, strip),
                 }
             }
-            next.advance();
         }
-    }
-
-    /// The sums of two butterflies, and their differences.
-    #[inline(always)]
-    fn butterflies<const IS_INVERSE: bool>(
-        &self,
-        a: [F::Vector; 2],
-        b: [F::Vector; 2],
-        twiddles: [&[F::Vector]; 2],
-    ) -> [[F::Vector; 2]; 2] {
-        let f = self.f;
-        let b = if IS_INVERSE { [f.settle(b[0]), f.settle(b[1])] } else { f.mul_prepared_twice(b, twiddles) };
-        let differences = [f.sub(a[0], b[0]), f.sub(a[1], b[1])];
-        [
-            [f.add(a[0], b[0]), f.add(a[1], b[1])],
-            if IS_INVERSE { f.mul_prepared_twice(differences, twiddles) } else { differences },
-        ]
     }
 }

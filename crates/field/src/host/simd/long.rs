@@ -59,6 +59,9 @@ impl<S: Simd> Products<S> for Halves {
         let (a_high, ratio_high) = (s.swap_halves(a), s.high_halves(ratio));
         let middle = s.add64(s.shr64(s.mul_halves(a_high, ratio), 32), s.shr64(s.mul_halves(a, ratio_high), 32));
         let quotient = s.add64(s.mul_halves(a_high, ratio_high), middle);
+        if let (Some(product), Some(excess)) = (s.mul_low64(a, w), s.mul_low64(quotient, minus_modulus)) {
+            return s.add64(product, excess);
+        }
         let low = s.add64(s.mul_halves(a, w), s.mul_halves(quotient, minus_modulus));
         let cross = s.add32(s.mul32(a_high, w), s.mul32(quotient, s.swap_halves(minus_modulus)));
         s.add64(low, s.shl64(s.add32(cross, s.high_halves(cross)), 32))
@@ -212,12 +215,18 @@ impl<S: Simd64, P: Products<S>> Lanes for Long<S, P> {
 
     #[inline(always)]
     fn add(&self, a: S::Register, b: S::Register) -> S::Register {
-        self.simd.add64(self.settle(a), b)
+        self.add_and_sub(self.settle(a), b)[0]
     }
 
     #[inline(always)]
     fn sub(&self, a: S::Register, b: S::Register) -> S::Register {
-        self.simd.sub64(self.simd.add64(self.settle(a), self.simd.splat64(self.bound)), b)
+        self.add_and_sub(self.settle(a), b)[1]
+    }
+
+    #[inline(always)]
+    fn add_and_sub(&self, a: S::Register, b: S::Register) -> [S::Register; 2] {
+        let s = self.simd;
+        [s.add64(a, b), s.sub64(s.add64(a, s.splat64(self.bound)), b)]
     }
 
     /// Twice the bound fits an operand, so the product's high half is below the bound.

@@ -101,6 +101,12 @@ trait Simd: Copy + Send + Sync + 'static {
     /// 64-bit lanes with the low half of `low` below the low half of `high`.
     fn join_low_halves(self, low: Self::Register, high: Self::Register) -> Self::Register;
 
+    /// The low words of the products of 64-bit lanes, where that is one instruction.
+    #[inline(always)]
+    fn mul_low64(self, _a: Self::Register, _b: Self::Register) -> Option<Self::Register> {
+        None
+    }
+
     /// The low and the high words of the products of 64-bit lanes.
     #[inline(always)]
     fn mul64(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2] {

@@ -49,6 +49,11 @@ impl<S: Simd> Simd for Twice<S> {
     zipping!(zip64, unzip64);
 
     #[inline(always)]
+    fn mul_low64(self, a: Self::Register, b: Self::Register) -> Option<Self::Register> {
+        Some([self.0.mul_low64(a[0], b[0])?, self.0.mul_low64(a[1], b[1])?])
+    }
+
+    #[inline(always)]
     fn add64_where(self, [a, b]: [Self::Register; 2], value: Self::Register, amount: u64) -> Self::Register {
         [self.0.add64_where([a[0], b[0]], value[0], amount), self.0.add64_where([a[1], b[1]], value[1], amount)]
     }

@@ -30,7 +30,7 @@ macro_rules! multiplication {
 /// Declares an instruction set. In the listed methods, `V` is its register.
 macro_rules! instruction_set {
     (
-        $name:ident, $feature:tt, $register:ty, $class:ident;
+        $name:ident, $feature:tt $(+ $more:tt)?, $register:ty, $class:ident;
         $(fn $method:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)*
         ---
         fn lower64($value:ident, $amount:ident) $lower:block
@@ -42,14 +42,14 @@ macro_rules! instruction_set {
 
         impl $name {
             pub(in crate::host) fn detect() -> Option<Self> {
-                is_x86_feature_detected!($feature).then_some(Self(()))
+                (is_x86_feature_detected!($feature) $(&& is_x86_feature_detected!($more))?).then_some(Self(()))
             }
         }
 
         const _: () = {
             type V = $register;
 
-            #[target_feature(enable = $feature)]
+            #[target_feature(enable = $feature $(, enable = $more)?)]
             fn enabled<R>(work: impl FnOnce() -> R) -> R {
                 work()
             }
@@ -180,7 +180,7 @@ fn pair_up_halves(a: __m256i, b: __m256i) -> [__m256i; 2] {
 }
 
 instruction_set! {
-    Avx512, "avx512f", __m512i, zmm_reg;
+    Avx512, "avx512f" + "avx512dq", __m512i, zmm_reg;
 
     fn splat32(value: u32) -> V { _mm512_set1_epi32(value as i32) }
     fn add32(a: V, b: V) -> V { _mm512_add_epi32(a, b) }
@@ -201,6 +201,7 @@ instruction_set! {
     fn sub64(a: V, b: V) -> V { _mm512_sub_epi64(a, b) }
     fn shl64(a: V, bits: u32) -> V { _mm512_sllv_epi64(a, _mm512_set1_epi64(bits.into())) }
     fn shr64(a: V, bits: u32) -> V { _mm512_srlv_epi64(a, _mm512_set1_epi64(bits.into())) }
+    fn mul_low64(a: V, b: V) -> Option<V> { Some(mul_low64(a, b)) }
     fn zip64(a: V, b: V) -> [V; 2] { pick64(a, b, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), 4) }
     fn unzip64(a: V, b: V) -> [V; 2] {
         pick64(a, b, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), 1)
@@ -226,6 +227,22 @@ instruction_set! {
     fn lower64(a, amount) { _mm512_min_epu64(a, _mm512_sub_epi64(a, amount)) }
     fn widen(half: __m256i) { _mm512_cvtepu32_epi64(half) }
     fn narrow(a) { _mm512_cvtepi64_epi32(a) }
+}
+
+/// Recent Intel cores wait for the old value of this instruction's destination, so that is cleared first.
+#[inline]
+#[target_feature(enable = "avx512f,avx512dq")]
+fn mul_low64(a: __m512i, b: __m512i) -> __m512i {
+    let mut product = _mm512_setzero_si512();
+    // SAFETY: one instruction of the enabled set, on registers only.
+    unsafe {
+        asm!(
+            "vpmullq {}, {}, {}",
+            inout(zmm_reg) product, in(zmm_reg) a, in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    product
 }
 
 #[derive(Clone, Copy)]
