@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use papilio_field::FieldSpec;
 
 use crate::accumulator::Accumulator;
-use crate::chain::{Carry, Chain, Word};
+use crate::chain::{Borrow, Carry, Chain, Word};
 use crate::number::{Number, add_words, words_for};
 
 const GOLDILOCKS: u64 = 0xffff_ffff_0000_0001;
@@ -239,23 +239,26 @@ fn rows(chain: &mut Chain, words: &[Word], number: &Number) -> Vec<(usize, Word,
 /// A shorter number that is congruent modulo Goldilocks, where 2^64 is 2^32 - 1 and 2^96 is -1.
 fn fold_goldilocks(chain: &mut Chain, x: &Number) -> Number {
     let (most, epsilon) = (BigUint::from(u64::MAX), u32::MAX);
-    let (mut low, top) = (x.words()[..2].to_vec(), x.max() >> 64u32);
-    let max = if x.words().len() > 3 {
-        assert!(x.max() >> 96u32 <= GOLDILOCKS.into(), "a sum of products is too long");
-        // A borrow is worth 2^64, which is the all-ones word that marks it.
-        let high = Number::bounded(chain, x.words()[3..].to_vec(), x.max() >> 96u32);
-        let (difference, negative) = Number::bounded(chain, low, most.clone()).wrapping_minus(chain, &high);
-        let [difference, negative] = [(difference, most.clone()), (vec![negative], epsilon.into())]
-            .map(|(words, max)| Number::bounded(chain, words, max));
-        low = difference.wrapping_minus(chain, &negative).0;
-        most + u64::from(epsilon).pow(2)
-    } else {
-        // The low words are only as large as can be when the top one is not.
-        ((x.max() & &most) + &top * epsilon).max(most + (top - 1u32) * epsilon)
-    };
-    let (pair, carry) = chain.multiply_add(x.word(2), Word::Constant(epsilon), [low[0], low[1]], Carry::default());
+    let (pair, carry) =
+        chain.multiply_add(x.word(2), Word::Constant(epsilon), [x.word(0), x.word(1)], Carry::default());
     let (over, _) = chain.add(Word::ZERO, Word::ZERO, carry);
-    Number::bounded(chain, vec![pair[0], pair[1], over], max)
+    if x.words().len() == 3 {
+        // The low words are only as large as can be when the top one is not.
+        let top = x.max() >> 64u32;
+        let max = ((x.max() & &most) + &top * epsilon).max(most + (top - 1u32) * epsilon);
+        return Number::bounded(chain, vec![pair[0], pair[1], over], max);
+    }
+    assert!(x.max() >> 96u32 <= GOLDILOCKS.into(), "a sum of products is too long");
+    let (low, borrow) = chain.sub(pair[0], x.word(3), Borrow::default());
+    let (high, borrow) = chain.sub(pair[1], x.word(4), borrow);
+    // The third word is 1 only above small low words, and -1 only above large ones. So that many times 2^32 - 1 can be
+    // added without wrapping, and without a multiplier.
+    let (third, _) = chain.sub(over, Word::ZERO, borrow);
+    let is_one = chain.and(third, over);
+    let (low, borrow) = chain.sub(low, third, Borrow::default());
+    let (high, _) = chain.sub(high, Word::ZERO, borrow);
+    let (high, _) = chain.add(high, is_one, Carry::default());
+    Number::bounded(chain, vec![low, high], most)
 }
 
 /// 2^(32 `count`).

@@ -123,6 +123,20 @@ fn goldilocks_folds_any_sum_into_two_words() {
         let difference = modulus.unreduced_sub(chain, &x[0], &x[1]);
         fitting(chain, difference)
     });
+    // Every mix of extreme words, for each way in which carries and borrows meet.
+    for words in 3..=5_usize {
+        let limit = (one() << (32 * words)).min(p << 96);
+        let mut chain = Chain::default();
+        let input = Number::input(&mut chain, words, &(&limit - 1u32));
+        let folded = fitting(&mut chain, input).padded(2);
+        let routine = chain.finish(&folded);
+        for choice in 0..1 << (2 * words) {
+            let x: Vec<_> = (0..words).map(|word| [0, 1, u32::MAX - 1, u32::MAX][choice >> (2 * word) & 3]).collect();
+            if BigUint::from_slice(&x) < limit {
+                assert_eq!(BigUint::new(routine.evaluate(&x)) % p, BigUint::from_slice(&x) % p, "{x:x?}");
+            }
+        }
+    }
     for _ in 0..3000 {
         let (a, b) = (samples.below(&any), samples.below(&any));
         assert_eq!(sum.call(&[&a, &b]) % p, (&a + &b) % p);
