@@ -6,9 +6,24 @@ typedef u32 cell;
 
 INLINE u32 padded(u32 total) { return total; }
 
+// Rotations and XORs keep the ALU busy, so on NVIDIA's GPUs the sums go to the multipliers. The grid's height is a 1
+// that the compiler cannot see through.
+INLINE u32 plus(u32 a, u32 b) {
+#if HAS_PTX
+    u32 one;
+    asm("mov.u32 %0, %%nctaid.y;" : "=r"(one));
+    asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(a) : "r"(b), "r"(one));
+    return a;
+#else
+    return a + b;
+#endif
+}
+
 INLINE void stir(u32 *v, u32 a, u32 b, u32 c, u32 d, u32 first, u32 second) {
-    v[a] += v[b] + first, v[d] = rotate_right(v[d] ^ v[a], 16), v[c] += v[d], v[b] = rotate_right(v[b] ^ v[c], 12);
-    v[a] += v[b] + second, v[d] = rotate_right(v[d] ^ v[a], 8), v[c] += v[d], v[b] = rotate_right(v[b] ^ v[c], 7);
+    v[a] = plus(plus(v[a], first), v[b]), v[d] = rotate_right(v[d] ^ v[a], 16);
+    v[c] = plus(v[c], v[d]), v[b] = rotate_right(v[b] ^ v[c], 12);
+    v[a] = plus(plus(v[a], second), v[b]), v[d] = rotate_right(v[d] ^ v[a], 8);
+    v[c] = plus(v[c], v[d]), v[b] = rotate_right(v[b] ^ v[c], 7);
 }
 
 #define ROUND(m0, m1, m2, m3, m4, m5, m6, m7, m8, m9, m10, m11, m12, m13, m14, m15) \

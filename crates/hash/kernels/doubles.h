@@ -21,6 +21,15 @@ INLINE i32 product(double a, u32 low_a, u32 low_b, double b_over_p) {
     return (i32)(low_a * low_b - papilio_low_word(fma(a, b_over_p, ROUNDER)) * PRIME);
 }
 
+// The same for a times b times c. The first product is made positive, and so is a subnormal double as it stands, which
+// saves its conversion. TINY_ROUNDER is ROUNDER on that scale.
+#define TINY_ROUNDER 0x1.8p-1022
+INLINE i32 product_of_three(double a, u32 low_a, u32 low_b, double b_over_p, u32 low_c, double c_over_p) {
+    u32 low = low_a * low_b - papilio_low_word(fma(a, b_over_p, ROUNDER - 1)) * PRIME;
+    union { u64 bits; double tiny; } first = {low};
+    return (i32)(low * low_c - papilio_low_word(fma(first.tiny, c_over_p, TINY_ROUNDER)) * PRIME);
+}
+
 INLINE item item_of(base x) { return (double)(i32)x; }
 
 INLINE base base_of(item x) {

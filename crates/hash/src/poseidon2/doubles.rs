@@ -138,6 +138,15 @@ impl Doubles {
         if a.bound > bound { self.lower(self.whole(&a), "nearest", self.near()) } else { a }
     }
 
+    fn as_factor(&self, a: &Real) -> Real {
+        self.within(&self.whole(a), self.largest_factor())
+    }
+
+    /// It is under 0.77 p.
+    fn product_bound(&self, a: u128, b: u128) -> u128 {
+        self.near() + ((a * b) >> 52)
+    }
+
     fn sum(&self, a: &Real, sign: char, b: &Real) -> Real {
         let [a, b] = [a, b].map(|value| self.latest(value));
         let (bound, halvings) = (a.bound + b.bound, a.halvings.max(b.halvings));
@@ -162,6 +171,11 @@ impl Real {
 
     fn low_word(&self) -> String {
         if self.is_word { format!("(u32){}", self.text) } else { format!("low_word({})", self.text) }
+    }
+
+    /// The arguments of a product for its second factor.
+    fn multiplier(&self) -> String {
+        format!("{}, {} * RECIPROCAL", self.low_word(), self.double())
     }
 }
 
@@ -194,9 +208,25 @@ impl Ring for Doubles {
     }
 
     fn mul(&self, a: &Real, b: &Real) -> Real {
-        let [a, b] = [a, b].map(|factor| self.within(&self.whole(factor), self.largest_factor()));
-        let call = format!("product({}, {}, {}, {} * RECIPROCAL)", a.double(), a.low_word(), b.low_word(), b.double());
-        self.declare(true, call, self.near() + ((a.bound * b.bound) >> 52), 0)
+        let [a, b] = [a, b].map(|factor| self.as_factor(factor));
+        let call = format!("product({}, {}, {})", a.double(), a.low_word(), b.multiplier());
+        self.declare(true, call, self.product_bound(a.bound, b.bound), 0)
+    }
+
+    fn pow(&self, a: &Real, exponent: u64) -> Real {
+        let Some(top) = exponent.checked_ilog2() else { return self.literal(&Scalar::one()) };
+        (0..top).rev().fold(a.clone(), |power, bit| match exponent >> bit & 1 {
+            0 => self.square(&power),
+            // A cube's few conversions are hidden behind its other work.
+            _ if exponent == 3 => self.mul(&self.square(&power), a),
+            _ => {
+                let [power, a] = [&power, a].map(|factor| self.as_factor(factor));
+                let (double, low) = (power.double(), power.low_word());
+                let call = format!("product_of_three({double}, {low}, {}, {})", power.multiplier(), a.multiplier());
+                let square = self.product_bound(power.bound, power.bound) + u128::from(self.prime);
+                self.declare(true, call, self.product_bound(square, a.bound), 0)
+            }
+        })
     }
 
     fn scale(&self, a: &Real, &Fraction { times, halvings }: &Fraction) -> Real {

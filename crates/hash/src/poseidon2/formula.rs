@@ -71,7 +71,7 @@ impl<F> Layers<F> {
             terms,
             sum_weight: weight.filter(|_| left_out.is_none()).map(|weight| ring.factor(weight)),
             owed: (1..=run as u64).filter_map(|rounds| Some(owed(left_out?, rounds))).collect(),
-            half: ring.factor(&field.inverse(&2.into())),
+            half: ring.factor(&Scalar::from_biguint(field.big_modulus() / 2u32 + 1u32)),
             two: ring.factor(&2.into()),
             four: ring.factor(&4.into()),
         }
