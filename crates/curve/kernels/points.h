@@ -80,11 +80,20 @@ INLINE Sum plus_point(Sum sum, Affine point) {
     return along(sum, line);
 }
 #elif ADDS_SUMS
+// Sets `line` to the chord. If either is infinity there is none, and `sum` has the result.
+INLINE bool has_chord(Sum *sum, Sum other, base *line) {
+    if (is_infinite(sum)) {
+        *sum = other;
+        return false;
+    }
+    if (is_infinite(&other)) return false;
+    point_shared_chord(sum->c, other.c, sum->c, line);
+    return true;
+}
+
 INLINE Sum plus_sum(Sum sum, Sum other) {
-    if (is_infinite(&sum)) return other;
-    if (is_infinite(&other)) return sum;
     base line[2 * DEGREE];
-    point_shared_chord(sum.c, other.c, sum.c, line);
+    if (!has_chord(&sum, other, line)) return sum;
     return along(sum, line);
 }
 #endif

@@ -5,10 +5,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use papilio_field::Form;
-use papilio_hal::{Arg, RawBatch, RawView, Result, Stream};
+use papilio_hal::{Arg, Layout, RawBatch, RawView, Result, Stream};
 
 use crate::CurveSpec;
-use crate::engine::Engine;
+use crate::engine::{Engine, scratch};
+use crate::msm::tuning;
 use crate::source::KernelName;
 
 pub const NEGATIVE: u32 = 1 << 31;
@@ -50,6 +51,24 @@ struct Job {
 }
 
 impl Engine {
+    /// About what share of a long column's digits are not zero, or else 1. A witness is mostly zeros and ones, and
+    /// wide windows would leave it more buckets to sum than points. It waits for the device.
+    pub fn density(&self, stream: &Stream, scalars: RawBatch<'_>) -> Result<f64> {
+        if self.host.is_some() || scalars.count() != 1 || scalars.length() < tuning::LEAST_SAMPLED {
+            return Ok(1.0);
+        }
+        // An odd step does not fall in with a circuit's powers of two.
+        let step = ((scalars.length() / tuning::SAMPLES - 1) | 1) * scalars.steps().0;
+        let sample = RawBatch::new(scalars.view(), Layout::RowMajor, tuning::SAMPLES, 1, step)?;
+        let windows = Windows::new(&self.curve, tuning::SAMPLE_BITS);
+        // SAFETY: every digit is written.
+        let room = unsafe { scratch(stream, 4 * tuning::SAMPLES * windows.count)? };
+        self.digits(stream, sample, windows, room.raw())?;
+        let bytes = stream.download(&room)?;
+        let nonzero = bytes.as_chunks().0.iter().filter(|&&digit| u32::from_le_bytes(digit) & MAGNITUDE != 0).count();
+        Ok((nonzero as f64 / (bytes.len() / 4) as f64).max(tuning::LEAST_DENSITY))
+    }
+
     /// Writes a row of digits for each window of each column. There are 1 to 2^31 scalars.
     pub fn digits(&self, stream: &Stream, scalars: RawBatch<'_>, windows: Windows, digits: RawView<'_>) -> Result<()> {
         let (length, columns, (row_step, column_step)) = (scalars.length(), scalars.count(), scalars.steps());

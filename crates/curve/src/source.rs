@@ -114,7 +114,9 @@ pub fn kernel(name: KernelName, curve: &CurveSpec, capabilities: &Capabilities) 
 
     let (field, mut capabilities) = (curve.coordinates(), capabilities.clone());
     let mut text = String::new();
-    if field.element_bytes() > tuning::MOST_INLINED_BYTES {
+    let most_inlined =
+        if name == KernelName::Add { tuning::MOST_INLINED_SUM_BYTES } else { tuning::MOST_INLINED_BYTES };
+    if field.element_bytes() > most_inlined {
         text += "#undef FUNCTION\n#define FUNCTION PAPILIO_NO_INLINE\n";
     }
     capabilities.inline_ptx &= field.width() <= tuning::MOST_UNROLLED_BYTES;
@@ -131,7 +133,7 @@ pub fn kernel(name: KernelName, curve: &CurveSpec, capabilities: &Capabilities) 
         ("NO_PARTNER", format!("{NO_PARTNER:#x}u")),
         ("SMALL_BITS", SMALL_BITS.to_string()),
         ("LEAST_SEGMENT", format!("{}u", tuning::LEAST_SEGMENT)),
-        ("WAVE_SEGMENT", format!("{}u", tuning::WAVE_SEGMENT)),
+        ("WAVE_SEGMENT", format!("{}u", tuning::wave_segment(curve))),
         ("READS_AHEAD", flag(field.bits() * field.degree() as u32 <= tuning::MOST_BITS_READ_AHEAD)),
         ("DOUBLES", flag(formulas.contains(&Tangent))),
         ("ADDS_POINTS", flag(formulas.contains(&Chord))),

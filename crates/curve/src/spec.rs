@@ -157,11 +157,24 @@ impl CurveSpec {
         2 * self.point_bytes()
     }
 
-    pub(crate) fn weighted_sum(&self, mut terms: Vec<Term<'_>>) -> Point {
+    fn weighted_sum(&self, terms: Vec<Term<'_>>) -> Point {
+        self.affine(&[self.total(terms)]).swap_remove(0)
+    }
+
+    /// The sum of the terms, each times its power of two.
+    pub(crate) fn total(&self, mut terms: Vec<Term<'_>>) -> Vec<u8> {
         terms.sort_unstable_by_key(|&(power, _)| std::cmp::Reverse(power));
-        let (field, sums) = (self.coordinates(), self.0.sums.get_or_init(|| host::weighted_sums(self)));
+        self.sums().total(&terms)
+    }
+
+    pub(crate) fn affine(&self, sums: &[Vec<u8>]) -> Vec<Point> {
+        let field = self.coordinates();
         let decode = |xy: Vec<u8>| Point::Affine(field.decode(&xy), field.decode(&xy[field.element_bytes()..]));
-        sums.weighted_sum(&terms).map_or(Point::Infinity, decode)
+        self.sums().affine(sums).into_iter().map(|xy| xy.map_or(Point::Infinity, decode)).collect()
+    }
+
+    fn sums(&self) -> &dyn WeightedSums {
+        &**self.0.sums.get_or_init(|| host::weighted_sums(self))
     }
 
     pub(crate) fn host(&self) -> &Arc<Host> {

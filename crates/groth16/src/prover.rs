@@ -119,12 +119,11 @@ impl Prover {
             let a = total(Query::A, &[&constants.alpha_g1, a_mask])?;
             g1.mul(&a, s).map(|multiple| (a, multiple))
         };
-        let b = || total(Query::B2, &[&constants.beta_g2, b_mask]);
         // C has r B - r s delta, which is r times B before its blinding.
         let b_multiple = || g1.mul(&total(Query::B1, &[&constants.beta_g1])?, r);
-        let (b, (a, b_multiple)) = rayon::join(b, || rayon::join(a_and_multiple, b_multiple));
-        let (a, a_multiple) = a?;
-        Ok(Proof { a, b: b?, c: total(Query::C, &[&total(Query::H, &[])?, &a_multiple, &b_multiple?])?, public })
+        let (a, b_multiple) = rayon::join(a_and_multiple, b_multiple);
+        let ((a, a_multiple), b) = (a?, total(Query::B2, &[&constants.beta_g2, b_mask])?);
+        Ok(Proof { a, b, c: total(Query::C, &[&total(Query::H, &[])?, &a_multiple, &b_multiple?])?, public })
     }
 
     fn random(&self) -> Result<Scalar> {

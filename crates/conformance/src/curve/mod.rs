@@ -71,6 +71,9 @@ pub(crate) fn add_checks(suite: &mut Suite) {
     }
     if depth != Depth::Tiny {
         suite.add("curve/shared-scalars", msm::shared_scalars);
+        if !is_native {
+            suite.add("curve/sampled", msm::sampled);
+        }
         errors::add_checks(suite);
         pool::add_checks(suite);
     }

@@ -1,7 +1,7 @@
 //! MSMs against the definition, on the inputs that random ones never reach.
 
 use num_bigint::BigUint;
-use papilio::curve::Bases;
+use papilio::curve::{Bases, Point};
 use papilio::{Batch, Layout};
 
 use super::{Setting, encoded};
@@ -120,6 +120,27 @@ pub fn batches(setting: &mut Setting<'_>) -> Outcome {
         let on_host = encoded(&field, &scalars[1..][..length * columns]);
         expect_equal(&bases.msm_host(stream, &field, &on_host, columns)?, &expected((1, length)))
             .explain(|| "host".into())?;
+        // Columns share an inversion, in which infinity must take no part.
+        let (mut gapped, mut sums) = (scalars[1..][..length * columns].to_vec(), expected((1, length)));
+        gapped[length..2 * length].fill(BigUint::ZERO);
+        sums[1] = Point::Infinity;
+        expect_equal(&bases.msm_host(stream, &field, &encoded(&field, &gapped), columns)?, &sums)
+            .explain(|| "a column of zeros".into())?;
+    }
+    Ok(())
+}
+
+/// A column that is long enough to be sampled, within a matrix: mostly zeros, and full only where no sample falls.
+pub fn sampled(context: &mut Context) -> Outcome {
+    let (mut setting, length) = (Setting::new(context, "order-257")?, (1 << 18) + 3);
+    let (logarithms, full) = (setting.random_logarithms(length), setting.random_scalars(length));
+    let (bases, field, stream) = (setting.load(&logarithms)?, &setting.field, &setting.context.stream);
+    for is_kept in [|row: usize| row % 40 == 1, |row: usize| !row.is_multiple_of(1023)] {
+        let column: Vec<_> = (0..length).map(|row| &full[row] * u32::from(is_kept(row))).collect();
+        let rows: Vec<_> = column.iter().zip(&full).flat_map(|(own, other)| [own.clone(), other.clone()]).collect();
+        let matrix = stream.upload(field, &encoded(field, &rows))?;
+        let sums = bases.msm_batch(stream, Batch::new(&matrix, Layout::RowMajor, length, 1, 2)?)?;
+        expect_equal(&sums, &[setting.naive.msm(&logarithms, &column)])?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::mem::{MaybeUninit, replace, take};
 use std::ops::Range;
 
 use super::{Adder, BATCH, Host};
+use crate::CurveSpec;
 use crate::digits::{MAGNITUDE, NEGATIVE};
 use crate::msm::Shape;
 
@@ -66,9 +67,10 @@ impl Buckets<'_> {
     }
 }
 
-/// Writes for each row the total of its buckets, and for each bit of a bucket's number the total of those that have it.
+/// Writes the sum of each row.
 pub fn sum_rows(
     host: &Host,
+    curve: &CurveSpec,
     shape: &Shape,
     bases: &[u8],
     digits: &[u32],
@@ -125,8 +127,12 @@ pub fn sum_rows(
         }
     }
     buckets.adder.run();
-    for (index, sum) in sums.chunks_mut(2 * each).enumerate() {
-        let bucket = index / bits * width + (1 << (index % bits) >> 1);
-        host.write_sum(&totals[bucket * each..][..each], sum);
+    let mut terms = vec![0; bits * 2 * each];
+    for (row, sum) in sums.chunks_mut(2 * each).enumerate() {
+        for (index, term) in terms.chunks_mut(2 * each).enumerate() {
+            host.write_sum(&totals[(row * width + (1 << index >> 1)) * each..][..each], term);
+        }
+        // Bucket i counts i + 1 times: once in the row's total, and 2^b times for each of its bits.
+        sum.copy_from_slice(&curve.total([0].into_iter().chain(0..).zip(terms.chunks(2 * each)).collect()));
     }
 }

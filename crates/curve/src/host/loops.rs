@@ -30,10 +30,13 @@ pub trait Batches: Send + Sync {
 /// A power of two, and the bytes of the sum that it multiplies.
 pub type Term<'a> = (u32, &'a [u8]);
 
-/// The last step of an MSM, which is serial.
+/// The last step of an MSM, which is a long chain of doublings.
 pub trait WeightedSums: Send + Sync {
-    /// The affine total of terms with falling powers, unless that is infinity. All is in Montgomery form.
-    fn weighted_sum(&self, terms: &[Term<'_>]) -> Option<Vec<u8>>;
+    /// The total of terms with falling powers, as the bytes of a sum. All is in Montgomery form.
+    fn total(&self, terms: &[Term<'_>]) -> Vec<u8>;
+
+    /// The affine point of each sum, unless that is infinity. They share one inversion.
+    fn affine(&self, sums: &[Vec<u8>]) -> Vec<Option<Vec<u8>>>;
 }
 
 pub struct Loops<C: Coordinates> {
@@ -91,6 +94,23 @@ impl<C: Coordinates> Loops<C> {
                 ring.scatter(&sum[1], |lane| pairs[lane].sum.add(y));
             }
         }
+    }
+
+    /// None for infinity.
+    fn read_sum(&self, bytes: &[u8]) -> Option<Sum<C>> {
+        let (ring, each) = (&self.ring, self.ring.bytes());
+        // SAFETY: the slice has the bytes of one coordinate.
+        let sum = [0, 1, 2, 3].map(|at| unsafe { ring.gather(|_| bytes[at * each..][..each].as_ptr()) });
+        (!ring.is_zero(&sum[2])).then_some(sum)
+    }
+
+    fn bytes_of(&self, coordinates: &[C::Value]) -> Vec<u8> {
+        let mut bytes = vec![0; coordinates.len() * self.ring.bytes()];
+        for (coordinate, room) in coordinates.iter().zip(bytes.chunks_mut(self.ring.bytes()).map(<[u8]>::as_mut_ptr)) {
+            // SAFETY: that is room for one coordinate.
+            unsafe { self.ring.scatter(coordinate, |_| room) };
+        }
+        bytes
     }
 
     fn sum_of(&self, a: &Sum<C>, b: &Sum<C>) -> Sum<C> {
@@ -157,26 +177,24 @@ impl<C: Coordinates> Batches for Loops<C> {
 }
 
 impl<C: Coordinates> WeightedSums for Loops<C> {
-    fn weighted_sum(&self, terms: &[Term<'_>]) -> Option<Vec<u8>> {
-        let (ring, each) = (&self.ring, self.ring.bytes());
+    fn total(&self, terms: &[Term<'_>]) -> Vec<u8> {
         let raised = |(power, sum): (u32, Sum<C>), to: u32| (to..power).fold(sum, |sum, _| self.doubled(&sum));
-        let finite = terms.iter().filter_map(|&(power, bytes)| {
-            // SAFETY: the slice has the bytes of one coordinate.
-            let sum = [0, 1, 2, 3].map(|at| unsafe { ring.gather(|_| bytes[at * each..][..each].as_ptr()) });
-            (!ring.is_zero(&sum[2])).then_some((power, sum))
-        });
-        let total = raised(finite.reduce(|above, (power, sum)| (power, self.sum_of(&raised(above, power), &sum)))?, 0);
-        if ring.is_zero(&total[2]) {
-            return None;
+        let finite = terms.iter().filter_map(|&(power, bytes)| Some((power, self.read_sum(bytes)?)));
+        let total = finite.reduce(|above, (power, sum)| (power, self.sum_of(&raised(above, power), &sum)));
+        total.map_or_else(|| vec![0; 4 * self.ring.bytes()], |total| self.bytes_of(&raised(total, 0)))
+    }
+
+    fn affine(&self, sums: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
+        let (ring, mut prefixed, mut product) = (&self.ring, Vec::new(), self.one);
+        for (index, sum) in sums.iter().enumerate().filter_map(|(index, sum)| Some((index, self.read_sum(sum)?))) {
+            prefixed.push((index, sum, product));
+            product = ring.mul(&product, &sum[3]);
         }
-        let mut bytes = vec![0; 2 * each];
-        for (coordinate, room) in
-            formulas::affine(ring, &total, &ring.inverse(&total[3])).iter().zip(bytes.chunks_mut(each))
-        {
-            let room = room.as_mut_ptr();
-            // SAFETY: that is room for one coordinate.
-            unsafe { ring.scatter(coordinate, |_| room) };
+        let (mut inverse, mut points) = (ring.inverse(&product), vec![None; sums.len()]);
+        for (index, sum, prefix) in prefixed.iter().rev() {
+            points[*index] = Some(self.bytes_of(&formulas::affine(ring, sum, &ring.mul(&inverse, prefix))));
+            inverse = ring.mul(&inverse, &sum[3]);
         }
-        Some(bytes)
+        points
     }
 }

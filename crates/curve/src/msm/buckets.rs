@@ -1,4 +1,4 @@
-//! Fills buckets from sorted entries, and reduces each row to a few sums.
+//! Fills buckets from sorted entries, and reduces each row to one sum.
 
 use papilio_hal::{Arg, Buffer, RawView, Result, Stream};
 
@@ -11,7 +11,8 @@ use crate::source::KernelName;
 /// The steps of `kernels/add.h`.
 const JOIN: usize = 0;
 const HALVE: usize = 1;
-const GATHER: usize = 2;
+const WEIGH: usize = 2;
+const GATHER: usize = 3;
 
 /// One set's part of a pass.
 pub struct Buckets<'a> {
@@ -55,7 +56,7 @@ impl Buckets<'_> {
         Ok(())
     }
 
-    /// Writes the sums of each row.
+    /// Writes the sum of each row.
     ///
     /// # Safety
     /// The buckets have been filled, and there is room for the shape's sums.
@@ -67,7 +68,13 @@ impl Buckets<'_> {
             for (blocks, span) in (1..bits).map(|blocks| (blocks, windows.buckets() >> blocks)) {
                 self.add(views, [0; 4], [HALVE, rows * blocks * span, span, blocks])?;
             }
-            self.add(views, [0; 4], [GATHER, rows * bits, 1, bits])
+            let mut left = bits - 1;
+            while left > 1 {
+                let (span, blocks) = (left.div_ceil(2), left / 2);
+                self.add(views, [0; 4], [WEIGH, rows * blocks, span, blocks])?;
+                left = span;
+            }
+            self.add(views, [0; 4], [GATHER, rows, 1, 1])
         }
     }
 
@@ -99,7 +106,7 @@ impl Buckets<'_> {
     /// # Safety
     /// The digits are those of the shape, and have been written.
     pub unsafe fn sum_natively(&self, digits: RawView<'_>, points: RawView<'_>) -> Result<()> {
-        let (shape, rows) = (*self.shape, self.shape.rows());
+        let (shape, rows, curve) = (*self.shape, self.shape.rows(), self.engine.curve.clone());
         let each = tuning::native_task_rows(shape.windows, rows, shape.chunks);
         let args = [Arg::read(points), Arg::read(digits), Arg::write(self.sums)];
         // SAFETY: the caller's promise, and each task has the sums of its own chunk of its own rows.
@@ -114,12 +121,10 @@ impl Buckets<'_> {
                         first..rows.min(first + each),
                         chunk * shape.length / shape.chunks..(chunk + 1) * shape.length / shape.chunks,
                     );
-                    let sums = scaled(
-                        &(chunk * rows + own.start..chunk * rows + own.end),
-                        shape.windows.bits as usize * 2 * host.point_bytes,
-                    );
+                    let sums = scaled(&(chunk * rows + own.start..chunk * rows + own.end), curve.sum_bytes());
                     host::buckets::sum_rows(
                         host,
+                        &curve,
                         &shape,
                         group.slice(0),
                         group.slice(1),

@@ -5,8 +5,8 @@
 //! | Cut the scalars into digits | `kernels/digits.h` | `digits.rs` |
 //! | Bring each bucket's points together | `kernels/sort.h` | `host/buckets.rs` |
 //! | Sum them | `kernels/segments.h`, then `add.h` | The same |
-//! | Halve each row down to a sum for each bit | `kernels/add.h` | The same |
-//! | Weigh those sums | `pending.rs` | The same |
+//! | Halve each row down to a sum for each bit, and weigh those | `kernels/add.h` | The same |
+//! | Weigh the rows | `pending.rs` | The same |
 
 mod buckets;
 mod pending;
@@ -50,7 +50,7 @@ impl Bases {
 
     /// [`msm`](Self::msm) for each column of `scalars`.
     pub fn msm_batch<'a, T: 'a>(&self, stream: &Stream, scalars: impl Into<Batch<'a, T>>) -> Result<Vec<Point>> {
-        Ok(Self::queue_msm(stream, &[self], scalars.into().raw())?.wait()?.swap_remove(0))
+        Ok(queue_batch(stream, &[self], scalars.into().raw(), true)?.wait()?.swap_remove(0))
     }
 
     /// [`msm_batch`](Self::msm_batch) for this many columns that lie one after the other in host memory. They travel
@@ -85,6 +85,7 @@ impl Bases {
             Scalars::OnHost { element_type, upload: &upload },
             element_type,
             [self.len(), columns],
+            false,
         ) {
             // This names the scalar by its place in the caller's slice, not in a piece.
             Err(error) if error.kind() == ErrorKind::InvalidValue => field.format().check(scalars).and(Err(error)),
@@ -97,21 +98,14 @@ impl Bases {
     /// The sets have one length, and may be of several curves with the same scalars, such as G1 and G2. It waits for
     /// the device only where the scratch memory has to be used twice.
     pub fn queue_msm(stream: &Stream, sets: &[&Bases], scalars: RawBatch<'_>) -> Result<PendingMsm> {
-        stream.device().expect_owns("buffer", scalars.view().device())?;
-        queue(
-            stream,
-            sets,
-            Scalars::OnDevice(scalars),
-            scalars.view().element_type(),
-            [scalars.length(), scalars.count()],
-        )
+        queue_batch(stream, sets, scalars, false)
     }
 
     /// The scratch memory that [`queue_msm`](Self::queue_msm) takes for these sets and this many columns, where it has
     /// enough. With less it makes more passes.
     pub fn msm_scratch_bytes(sets: &[&Bases], columns: usize) -> usize {
         let bytes = |(_, sets): (Vec<usize>, Vec<&Bases>)| {
-            let problem = Problem { sets: &sets, columns, is_staged: false };
+            let problem = Problem { sets: &sets, columns, is_staged: false, density: 1.0 };
             if columns == 0 || sets[0].is_empty() { 0 } else { problem.sizes(&problem.plan(usize::MAX)).total() }
         };
         by_tables(sets).into_iter().map(bytes).sum()
@@ -131,12 +125,19 @@ impl CurveSpec {
     }
 }
 
+fn queue_batch(stream: &Stream, sets: &[&Bases], scalars: RawBatch<'_>, may_wait: bool) -> Result<PendingMsm> {
+    stream.device().expect_owns("buffer", scalars.view().device())?;
+    let (held, counts) = (scalars.view().element_type(), [scalars.length(), scalars.count()]);
+    queue(stream, sets, Scalars::OnDevice(scalars), held, counts, may_wait)
+}
+
 fn queue(
     stream: &Stream,
     sets: &[&Bases],
     scalars: Scalars<'_>,
     held: &ElementType,
     [length, columns]: [usize; 2],
+    may_wait: bool,
 ) -> Result<PendingMsm> {
     for set in sets {
         stream.device().expect_owns("set of bases", set.device())?;
@@ -156,9 +157,13 @@ fn queue(
         sets.par_iter().try_for_each(|set| set.engine().prepare(&KERNELS))?;
     }
     stream.phase(tracing::info_span!("msm", points = length, columns, sets = sets.len()), || {
+        let density = match scalars {
+            Scalars::OnDevice(batch) if may_wait => sets[0].engine().density(stream, batch)?,
+            _ => 1.0,
+        };
         by_tables(sets).into_iter().try_for_each(|(numbers, sets)| {
             let is_staged = matches!(scalars, Scalars::OnHost { .. });
-            Problem { sets: &sets, columns, is_staged }.queue(stream, scalars, &numbers, &mut pending)
+            Problem { sets: &sets, columns, is_staged, density }.queue(stream, scalars, &numbers, &mut pending)
         })
     })?;
     Ok(pending)

@@ -1,11 +1,13 @@
-//! The last step of an MSM, on the host: the sums of each window's bits, each times its power of two.
+//! The last step of an MSM, on the host: the sum of each window, times its power of two.
 
 use std::fmt;
+use std::ops::Range;
 
 use papilio_hal::{Buffer, Result, Stream};
 use rayon::prelude::*;
 
-use super::Shape;
+use super::{Shape, tuning};
+use crate::engine::pieces;
 use crate::{CurveSpec, Point};
 
 /// MSMs that have been queued. [`Bases::queue_msm`](crate::Bases::queue_msm) makes one.
@@ -45,23 +47,22 @@ impl PendingMsm {
         let download =
             |part: &Part| self.stream.download(part.sums.slice(..part.shape.sums() * part.curve.sum_bytes())?);
         let sums = self.parts.iter().map(download).collect::<Result<Vec<_>>>()?;
-        let columns = self
-            .parts
-            .iter()
-            .zip(&sums)
-            .flat_map(|(part, sums)| (0..part.shape.columns).map(move |column| (part, sums, column)));
-        let columns: Vec<_> = columns.collect();
-        let finish = |&(part, sums, column): &(&Part, &Vec<u8>, usize)| {
-            part.finish(sums, column, &self.totals[part.set][part.first_column + column])
+        let shares = self.parts.iter().zip(&sums).flat_map(|(part, sums)| {
+            pieces(part.shape.columns, tuning::finish_share(&part.shape)).map(move |columns| (part, sums, columns))
+        });
+        let shares: Vec<_> = shares.collect();
+        let finish = |(part, sums, columns): &(&Part, &Vec<u8>, Range<usize>)| {
+            let earlier = &self.totals[part.set][part.first_column..][columns.clone()];
+            part.finish(sums, columns.start, earlier)
         };
-        // Waking other threads would only delay a single sum.
-        let points: Result<Vec<_>> = if columns.len() > 1 {
-            columns.par_iter().map(finish).collect()
+        // Handing a single share to another thread would only delay it.
+        let points: Result<Vec<_>> = if shares.len() > 1 {
+            shares.par_iter().map(finish).collect()
         } else {
-            columns.iter().map(finish).collect()
+            shares.iter().map(finish).collect()
         };
-        for ((part, _, column), point) in columns.into_iter().zip(points?) {
-            self.totals[part.set][part.first_column + column] = point;
+        for ((part, _, columns), points) in shares.into_iter().zip(points?) {
+            self.totals[part.set][part.first_column..][columns].clone_from_slice(&points);
         }
         self.parts.clear();
         Ok(())
@@ -69,16 +70,18 @@ impl PendingMsm {
 }
 
 impl Part {
-    fn finish(&self, sums: &[u8], column: usize, earlier: &Point) -> Result<Point> {
+    /// The totals of the columns from `first` on, each with what it had `earlier`.
+    fn finish(&self, sums: &[u8], first: usize, earlier: &[Point]) -> Result<Vec<Point>> {
         let (each, bits, rows) = (self.curve.sum_bytes(), self.shape.windows.bits, self.shape.column_rows());
-        let earlier = self.curve.as_sum(earlier)?;
-        let mut terms = vec![(0, &earlier[..])];
-        for chunk in sums.chunks(sums.len() / self.shape.chunks) {
-            let own = chunk.chunks(each).skip(column * rows * bits as usize).take(rows * bits as usize);
-            // Bucket i counts i + 1 times: once in the row's total, and 2^b times for each of its bits.
-            terms.extend((0u32..).zip(own).map(|(index, sum)| (index - u32::from(index % bits != 0), sum)));
-        }
-        Ok(self.curve.weighted_sum(terms))
+        let earlier = earlier.iter().map(|point| self.curve.as_sum(point)).collect::<Result<Vec<_>>>()?;
+        let totals = (first..).zip(&earlier).map(|(column, earlier)| {
+            let mut terms = vec![(0, &earlier[..])];
+            for chunk in sums.chunks(sums.len() / self.shape.chunks) {
+                terms.extend((0..).step_by(bits as usize).zip(chunk.chunks(each).skip(column * rows).take(rows)));
+            }
+            self.curve.total(terms)
+        });
+        Ok(self.curve.affine(&totals.collect::<Vec<_>>()))
     }
 }
 

@@ -41,9 +41,9 @@ impl Shape {
         self.rows() * self.windows.buckets()
     }
 
-    /// The sums that the host finishes with: for each chunk of each row, one for each bit of a window.
+    /// The sums that the host finishes with: one for each chunk of each row.
     pub fn sums(&self) -> usize {
-        self.chunks * self.rows() * self.windows.bits as usize
+        self.chunks * self.rows()
     }
 }
 
@@ -77,6 +77,8 @@ pub struct Problem<'a> {
     pub sets: &'a [&'a Bases],
     pub columns: usize,
     pub is_staged: bool,
+    /// The share of the digits that are thought not to be zero.
+    pub density: f64,
 }
 
 impl Problem<'_> {
@@ -136,7 +138,7 @@ impl Problem<'_> {
             // On the CPU each pass has its own buckets, and on other devices all share them.
             let (repeats, row_length) =
                 if is_native { (passes, shape.row_length()) } else { (1, passes * shape.row_length()) };
-            let (cost, chunks) = tuning::cost(engine, windows, shape.rows(), row_length);
+            let (cost, chunks) = tuning::cost(engine, windows, shape.rows(), row_length, self.density);
             (cost * repeats as f64 / shape.columns as f64, Shape { chunks, ..shape })
         });
         priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a width").1

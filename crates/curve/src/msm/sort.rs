@@ -30,7 +30,7 @@ impl<'a> Sort<'a> {
         let most_bits = tuning::sort_bins(count.group_size().min(scatter.group_size())).ilog2();
         let Self { mut entries, counts, mut starts } = self;
         let (mut regions, mut shift) = (shape.rows(), shape.windows.bits - 1);
-        for (level, bits) in levels(shift, shape.rows(), most_bits).enumerate() {
+        for (level, bits) in levels(shape, most_bits, scatter.group_size() * tuning::SORT_ITEMS).enumerate() {
             shift -= bits;
             let row_length = if level == 0 { shape.row_length() } else { 0 };
             let job = [regions, shift as usize, bits as usize, row_length, shape.length, shape.stride]
@@ -57,10 +57,13 @@ impl<'a> Sort<'a> {
     }
 }
 
-/// The bits of each level: as few levels as can be, and as even as the first one's scan allows.
-fn levels(bits: u32, rows: usize, most_bits: u32) -> impl Iterator<Item = u32> {
-    let most_first = (tuning::FIRST_LEVEL_BINS / rows).max(1).ilog2().min(most_bits);
+/// The bits of each level: as few levels as can be, and as even as the first one's scan allows. The first leaves
+/// regions that fill a tile, where it can.
+fn levels(shape: &Shape, most_bits: u32, tile: usize) -> impl Iterator<Item = u32> + use<> {
+    let (bits, most_first) =
+        (shape.windows.bits - 1, (tuning::FIRST_LEVEL_BINS / shape.rows()).max(1).ilog2().min(most_bits));
     let later = bits.saturating_sub(most_first).div_ceil(most_bits);
-    let first = most_first.min(bits / (later + 1)).max(bits.saturating_sub(later * most_bits));
+    let roomy = (shape.row_length() / tile).max(1).ilog2();
+    let first = most_first.min(bits / (later + 1)).min(roomy).max(bits.saturating_sub(later * most_bits));
     [first].into_iter().chain((0..later).map(move |level| (bits - first + level) / later))
 }

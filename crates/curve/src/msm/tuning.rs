@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::Shape;
 use crate::CurveSpec;
 use crate::digits::Windows;
 use crate::engine::Engine;
@@ -13,6 +14,8 @@ pub const WINDOW_BITS: RangeInclusive<u32> = 2..=24;
 pub const GROUP_SIZE: usize = 128;
 /// With larger coordinates, products are calls, or compiling would take ten seconds or more.
 pub const MOST_INLINED_BYTES: usize = 64;
+/// The same for the kernel that adds sums, whose code would otherwise outgrow the instruction cache.
+pub const MOST_INLINED_SUM_BYTES: usize = 48;
 /// With larger primes, products are loops.
 pub const MOST_UNROLLED_BYTES: usize = 64;
 /// With larger coordinates, there are no registers for the next point.
@@ -36,19 +39,27 @@ pub const LEAST_UPLOAD: usize = 1 << 19;
 
 /// A shorter segment would cost more to join than to sum.
 pub const LEAST_SEGMENT: usize = 8;
-/// Segments of this length are worth another wave of threads, which evens out the compute units.
-pub const WAVE_SEGMENT: usize = 64;
 const MOST_WAVES: usize = 8;
 const SORT_LEVEL_COST: f64 = 0.05;
 /// Two additions of sums, which are short of threads towards the end.
 const BUCKET_COST: f64 = 3.3;
 
+/// From this many scalars on, a sample of them is worth its round trip to the device.
+pub const LEAST_SAMPLED: usize = 1 << 18;
+pub const SAMPLES: usize = 256;
+pub const SAMPLE_BITS: u32 = 16;
+/// Whatever a sample shows, the plan is for at least this share of digits that are not zero.
+pub const LEAST_DENSITY: f64 = 1.0 / 16.0;
+
+/// The additions and doublings of the last step that are worth waking a thread for.
+const FINISH_STEPS: usize = 200;
+
 /// The buckets of one task on the CPU. More would not stay in a core's cache.
 pub const NATIVE_BUCKETS: usize = 1 << 15;
 const NATIVE_BUCKET_COST: f64 = 2.5;
 const NATIVE_MISS_COST: f64 = 0.15;
-/// One addition of the last step, which has neither SIMD nor other threads.
-const NATIVE_FINISH_COST: f64 = 8.0;
+/// Weighing one bit of a row, which has no SIMD.
+const NATIVE_BIT_COST: f64 = 13.0;
 
 /// Making one entry of a fixed base's table, which has at most this many bits a window.
 const TABLE_ENTRY_COST: usize = 30;
@@ -61,6 +72,11 @@ pub fn resident_groups(curve: &CurveSpec) -> usize {
         33..=48 => 3,
         _ => 2,
     }
+}
+
+/// Segments of this length are worth another wave of threads, which evens out the compute units. Each costs a join.
+pub fn wave_segment(curve: &CurveSpec) -> usize {
+    2 * curve.coordinates().element_bytes().max(32)
 }
 
 /// The bins of one level of the sort, in a group of so many threads.
@@ -76,25 +92,32 @@ pub fn wave(engine: &Engine) -> usize {
 /// The most threads among which at most this many entries are shared.
 pub fn segment_threads(engine: &Engine, entries: usize) -> usize {
     let wave = wave(engine);
-    (wave * (entries / (wave * WAVE_SEGMENT)).clamp(1, MOST_WAVES)).min(entries.div_ceil(LEAST_SEGMENT))
+    (wave * (entries / (wave * wave_segment(&engine.curve))).clamp(1, MOST_WAVES)).min(entries.div_ceil(LEAST_SEGMENT))
 }
 
-/// The cost of `rows` rows of buckets with `row_length` entries each, and into how many chunks the CPU cuts a row.
-pub fn cost(engine: &Engine, windows: Windows, rows: usize, row_length: usize) -> (f64, usize) {
+/// The columns of a pass that one thread finishes together.
+pub fn finish_share(shape: &Shape) -> usize {
+    FINISH_STEPS.div_ceil(shape.chunks * shape.column_rows() + (shape.column_rows() - 1) * shape.windows.bits as usize)
+}
+
+/// The cost of `rows` rows of buckets with `row_length` digits each, and into how many chunks the CPU cuts a row.
+/// On other devices, `density` is the share of the digits that are not zero.
+pub fn cost(engine: &Engine, windows: Windows, rows: usize, row_length: usize, density: f64) -> (f64, usize) {
     let (buckets, bits) = (windows.buckets() as f64, windows.bits as usize);
     let Some(host) = &engine.host else {
         let levels = (bits - 1).div_ceil(sort_bins(SORT_GROUP_SIZE).ilog2() as usize) as f64;
-        return (rows as f64 * (row_length as f64 * (1.0 + SORT_LEVEL_COST * levels) + BUCKET_COST * buckets), 1);
+        let digit = SORT_LEVEL_COST + density * (1.0 + SORT_LEVEL_COST * (levels - 1.0));
+        return (rows as f64 * (row_length as f64 * digit + BUCKET_COST * buckets), 1);
     };
     let threads = rayon::current_num_threads();
     let addition = 1.0 + NATIVE_MISS_COST * (buckets / NATIVE_BUCKETS as f64).log2().max(0.0);
     let with_chunks = |chunks: usize| {
         let each = native_task_rows(windows, rows, chunks);
-        let row = row_length.div_ceil(chunks) as f64 * addition + NATIVE_BUCKET_COST * buckets;
+        let row = row_length.div_ceil(chunks) as f64 * addition
+            + NATIVE_BUCKET_COST * buckets
+            + NATIVE_BIT_COST * bits as f64;
         let task = each as f64 * row + ((bits + 8) * host.inversion_cost()) as f64;
-        let finish =
-            NATIVE_FINISH_COST * (chunks * rows * bits) as f64 / (rows / windows.count).clamp(1, threads) as f64;
-        ((rows.div_ceil(each) * chunks).div_ceil(threads) as f64 * task + finish, chunks)
+        ((rows.div_ceil(each) * chunks).div_ceil(threads) as f64 * task, chunks)
     };
     (1..=threads).map(with_chunks).min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a thread")
 }
@@ -110,7 +133,7 @@ pub fn native_task_rows(windows: Windows, rows: usize, chunks: usize) -> usize {
 pub fn table_bits(engine: &Engine, points: usize) -> u32 {
     let costs = WINDOW_BITS
         .map(|bits| Windows::new(&engine.curve, bits))
-        .map(|windows| (cost(engine, windows, 1, points * windows.count).0, windows.bits));
+        .map(|windows| (cost(engine, windows, 1, points * windows.count, 1.0).0, windows.bits));
     // Narrow windows would gain a little time for a few points, at several times the memory.
     costs.filter(|&(_, bits)| bits >= 8).min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are widths").1
 }

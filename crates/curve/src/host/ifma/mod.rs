@@ -14,7 +14,7 @@ mod tests;
 #[cfg(not(test))]
 use std::arch::x86_64::*;
 
-use papilio_field::host::Limbs;
+use papilio_field::host::{Limbs, word_inverse};
 use papilio_field::{BigUint, FieldSpec, Ring, Scalar};
 
 #[cfg(test)]
@@ -49,7 +49,7 @@ impl<const D: usize, const L: usize> Ifma<D, L> {
     /// `field` is a prime field in Montgomery form.
     pub fn new(field: &FieldSpec) -> Option<Self> {
         const { assert!(DIGIT_BITS * D >= 64 * L + 4 && DIGIT_BITS * (D - 1) < 64 * L && L.is_multiple_of(2)) };
-        let (prime, radix) = (field.big_modulus(), BigUint::from(DIGIT_MASK + 1));
+        let prime = field.big_modulus();
         let is_detected = cfg!(test) || (is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512ifma"));
         if field.width() != 8 * L || !is_detected {
             return None;
@@ -57,7 +57,7 @@ impl<const D: usize, const L: usize> Ifma<D, L> {
         Some(Self {
             modulus: digits_of(prime),
             twice_modulus: digits_of(&(prime * 2u32)),
-            inverse: digits_of::<1>(&(&radix - prime.modinv(&radix)?))[0],
+            inverse: word_inverse(field).wrapping_neg() & DIGIT_MASK,
             prime: prime.clone(),
             single: Portable::new(Limbs::new(field), field),
         })
