@@ -21,6 +21,14 @@ pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Standard input can be read only once.
+pub fn expect_one_standard(paths: &[impl AsRef<Path>]) -> Result {
+    if paths.iter().filter(|path| is_standard(path.as_ref())).count() > 1 {
+        return Err(Failure::usage("only one input can be standard input"));
+    }
+    Ok(())
+}
+
 /// What to call an input in a message.
 pub fn name(path: &Path) -> String {
     if is_standard(path) { "standard input".into() } else { path.display().to_string() }

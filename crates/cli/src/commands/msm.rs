@@ -8,7 +8,7 @@ use crate::points::{PointOptions, blaming};
 use crate::session::{GlobalOptions, Session};
 use crate::table::Table;
 use crate::values::Encoding;
-use crate::{Failure, Result, input};
+use crate::{Result, input};
 
 #[derive(Args)]
 #[command(mut_arg("curve", |curve| curve.required(true)))]
@@ -29,9 +29,7 @@ impl Options {
     pub fn run(&self, global: &GlobalOptions) -> Result {
         let Self { points_path, scalars_path, points, encoding } = self;
         let files = points.points(encoding)?.expect("the curve is required");
-        if input::is_standard(points_path) && input::is_standard(scalars_path) {
-            return Err(Failure::usage("only one of the two files can be standard input"));
-        }
+        input::expect_one_standard(&[points_path, scalars_path])?;
         let (session, curve, field) = (Session::start(global)?, &files.curve, files.scalars()?);
         let points = files.read(&session, points_path)?;
         let fits = |table: Table| table.is_vector().then_some(()).ok_or(format!("{table} is no vector of scalars"));

@@ -8,7 +8,7 @@ use papilio::{Job, PolyMul, Wrap};
 use super::shape::Shape;
 use crate::session::{GlobalOptions, Session};
 use crate::values::ValueOptions;
-use crate::{Failure, Result, input};
+use crate::{Result, input};
 
 #[derive(Args)]
 #[command(arg_required_else_help = false)]
@@ -51,9 +51,7 @@ impl Options {
         let Operation::Mul(Mul { a, b, wrap, values, shape }) = &self.operation;
         let field = values.primes()?;
         let shape = shape.with(&field);
-        if [a, b] == [Path::new("-"); 2] {
-            return Err(Failure::usage("only one input can be standard input"));
-        }
+        input::expect_one_standard(&[a, b])?;
         let session = Session::start(global)?;
         let read = |path: &Path| -> Result<_> {
             let raw = values.read_columns(&session, &field, path, shape)?;

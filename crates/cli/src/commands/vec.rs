@@ -44,9 +44,7 @@ impl Options {
             return Err(Failure::usage(format!("{operation} {verb} --scalar")));
         }
         operation.check_arguments(paths.len(), scalar.is_some()).map_err(Failure::usage)?;
-        if paths == [Path::new("-"); 2] {
-            return Err(Failure::usage("only one input can be standard input"));
-        }
+        input::expect_one_standard(&paths)?;
 
         let session = Session::start(global)?;
         let is_vector = |table: Table| match table.is_vector() {
