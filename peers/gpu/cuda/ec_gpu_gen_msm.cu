@@ -41,6 +41,8 @@ static void add_forms(const Task& task, Forms& forms) {
     // It runs one block on each multiprocessor, or two, with windows of at most 10 bits.
     for (unsigned threads : {BLOCK * units, 2 * BLOCK * units}) {
         for (unsigned bits : {4, 6, 8, 10}) {
+            // Narrow windows are much slower where a thread has thousands of points.
+            if (bits < 10 && bits + 14 < task.log_length) continue;
             Work set_up = [=] {
                 release();
                 check(cudaMalloc(&memory, (size_t(threads) << bits) * sizeof(G1_jacobian)));

@@ -92,10 +92,15 @@ struct Effort {
     /// Short work is repeated for about this long: first to warm up, then to be measured.
     span: Duration,
     fewest_runs: usize,
+    /// Slow work gets fewer runs, so as to stay within this.
+    limit: Duration,
 }
 
-const TRIAL: Effort = Effort { span: Duration::from_micros(500), fewest_runs: 3 };
-const FULL: Effort = Effort { span: Duration::from_millis(20), fewest_runs: 21 };
+/// The host's clock measures work of this length well enough in one run.
+const LONG_RUN: Duration = Duration::from_millis(500);
+
+const TRIAL: Effort = Effort { span: Duration::from_micros(500), fewest_runs: 3, limit: Duration::from_millis(50) };
+const FULL: Effort = Effort { span: Duration::from_millis(20), fewest_runs: 21, limit: Duration::from_millis(2500) };
 
 /// The median, in milliseconds, between events that separate runs queued back to back, as in
 /// `papilio bench`. Launch costs count where they are longer than the work.
@@ -106,9 +111,13 @@ fn median(stream: &Stream, queue: &dyn Fn() -> Result, effort: Effort) -> Result
         stream.synchronize()?;
         warm_runs += 1;
     }
+    let each = started.elapsed() / warm_runs as u32;
+    if each > LONG_RUN {
+        return Ok(each.as_secs_f64() * 1e3);
+    }
     queue()?;
     let mut marks = vec![stream.record()?];
-    for _ in 0..warm_runs.clamp(effort.fewest_runs, 201) {
+    for _ in 0..warm_runs.clamp(effort.fewest_runs, 201).min(effort.limit.div_duration_f64(each).ceil() as usize) {
         queue()?;
         marks.push(stream.record()?);
     }

@@ -12,14 +12,16 @@ use papilio_arkworks::{Accelerator, PapilioReduction, Prover, assignment};
 
 use crate::{Chain, seeded};
 
-const RUNS: usize = 3;
+/// After its first proof, a prover makes up to this many more, for about this long.
+const MOST_RUNS: usize = 5;
+const SPAN: Duration = Duration::from_secs(2);
 
 pub fn run(accelerator: &Accelerator, log_sizes: &[u32]) -> Result<()> {
     println!("BN254 on {:?}, and {} threads", accelerator.pool(), rayon::current_num_threads());
     log_sizes.iter().try_for_each(|&log_size| race(accelerator, log_size))
 }
 
-/// Takes turns, and checks every proof. The first run builds tables and kernels, and is left out of the median.
+/// Checks every proof. The first run builds tables and kernels, and is left out of the median.
 fn race(accelerator: &Accelerator, log_size: u32) -> Result<()> {
     type Stock = Groth16<Bn254>;
     let circuit = Chain { steps: (1 << log_size) - 2 };
@@ -41,18 +43,20 @@ fn race(accelerator: &Accelerator, log_size: u32) -> Result<()> {
         }),
         ("Prover, from an assignment", &|| prover.prove_with_randomness(&values, r, s).unwrap()),
     ];
-    let (mut times, mut expected) = ([[Duration::ZERO; 1 + RUNS]; 5], None);
-    for run in 0..=RUNS {
-        for ((name, prove), times) in provers.iter().zip(&mut times) {
-            let (start, proof) = (Instant::now(), prove());
-            times[run] = start.elapsed();
-            assert!(*expected.get_or_insert_with(|| proof.clone()) == proof, "{name}: the proofs differ");
-        }
-    }
     println!("2^{log_size} constraints");
-    for ((name, _), [first, mut later @ ..]) in provers.iter().zip(times) {
+    let mut expected = None;
+    for (name, prove) in provers {
+        let mut time = || {
+            let (start, proof) = (Instant::now(), prove());
+            assert!(*expected.get_or_insert_with(|| proof.clone()) == proof, "{name}: the proofs differ");
+            start.elapsed()
+        };
+        let (first, mut later) = (time(), Vec::new());
+        while later.len() < MOST_RUNS && later.iter().sum::<Duration>() < SPAN {
+            later.push(time());
+        }
         later.sort();
-        println!("  {name:33} median {:.1?} of {later:.1?}, first {first:.1?}", later[RUNS / 2]);
+        println!("  {name:33} median {:.1?} of {later:.1?}, first {first:.1?}", later[(later.len() - 1) / 2]);
     }
     Ok(())
 }
