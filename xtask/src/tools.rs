@@ -133,13 +133,11 @@ impl Tools {
 
     /// Makes a command use the tools, and keep its caches under the target folder.
     pub fn lend_to<'a>(&self, command: Cmd<'a>) -> Cmd<'a> {
-        let caches = shell::target().join("tools");
-        let mut command = command.env("PAPILIO_CACHE_DIR", caches.join("kernel-cache"));
+        // PoCL has a cache of its own, and would compile each kernel a second time for ours.
+        let mut command = command.env("PAPILIO_CACHE_DIR", "");
         if env::var_os("POCL_CACHE_DIR").is_none() {
-            command = command.env("POCL_CACHE_DIR", caches.join("pocl-cache"));
+            command = command.env("POCL_CACHE_DIR", shell::target().join("tools/pocl-cache"));
         }
-        // Otherwise PoCL compiles each kernel again for each size of work group.
-        command = command.env("POCL_WORK_GROUP_SPECIALIZATION", "0");
         let drivers = unpacked::path(OPENCL_DRIVERS);
         if drivers.exists() {
             // The loader reads one folder only, and a GPU's driver must stay in sight.

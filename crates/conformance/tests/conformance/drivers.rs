@@ -112,10 +112,8 @@ fn a_kernel_is_compiled_again_while_it_runs() {
         Affine::new(&other).unwrap();
         assert_eq!(stream.download(&buffer).unwrap(), Affine::expected(&values, 4 * ROUNDS));
     };
-    let variables = |folder: &Path| {
-        let ours = [("PAPILIO_CACHE_DIR", folder.join("cache").into()), ("POCL_WORK_GROUP_SPECIALIZATION", "1".into())];
-        inherited_platform().chain(ours).collect()
-    };
+    let variables =
+        |folder: &Path| inherited_platform().chain([("PAPILIO_CACHE_DIR", folder.join("cache").into())]).collect();
     in_environment(variables, check);
 }
 
