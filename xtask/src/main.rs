@@ -33,9 +33,9 @@ Usage: cargo xtask TASK
       --time compares Java's speed with Rust's. --update rewrites the header and the Java signatures.
   packages
       Pack the published crates into target/package, and check that no file is missing from them.
-  try-install [--require] [packages] [git] [cli]
-      Install as a user would, in a temporary folder, and extend the Ethereum blob with the result.
-      git takes the last commit. --require fails where PoCL or the blob is missing.
+  try-install [--require] [packages] [git]
+      Install as a user would, in a temporary folder, and extend a blob and make proofs with the result.
+      git takes the last commit. --require fails where PoCL, snarkjs or the public vectors are missing.
   peers [--dev] [sm_NN...]
       Build target/compare, a folder that races us against other libraries on a GPU machine.
       Their kernels are compiled for sm_90, or for the architectures named.

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use xshell::cmd;
+use xshell::{Cmd, cmd};
 
 use crate::packages::{VERSION, pack_and_unpack};
 use crate::shell::{root, sh, target};
 use crate::tools::{POCL, Tools};
 use crate::{Result, check_options};
 
-const WAYS: [&str; 3] = ["packages", "git", "cli"];
+const WAYS: [&str; 2] = ["packages", "git"];
 
 /// The features of a user's project, each with those that it turns on in its dependencies.
 const FEATURES: [(&str, &str); 9] = [
@@ -31,9 +31,10 @@ pub fn try_install(options: &[&str]) -> Result {
     let is_chosen = |way| options.contains(&way) || !WAYS.iter().any(|way| options.contains(way));
     let mut tools = Tools::default();
     let devices = if tools.add(&POCL) { vec!["cpu", "opencl"] } else { vec!["cpu"] };
-    let vectors = Some(root().join("../shared/data/ethereum-kzg")).filter(|folder| folder.exists());
+    tools.add_snarkjs();
+    let vectors = Some(root().join("../shared/data")).filter(|folder| folder.exists());
     if vectors.is_none() {
-        tools.lacks("the Ethereum vectors", "Put them in ../shared/data/ethereum-kzg".into());
+        tools.lacks("the public vectors", "Put them in ../shared/data".into());
     }
     if options.contains(&"--require") {
         tools.report(true)?;
@@ -44,15 +45,12 @@ pub fn try_install(options: &[&str]) -> Result {
     if is_chosen("git") {
         let url = format!("file://{}", root().display());
         trial.depend("from-git", &format!("git = {url:?}"))?;
-    }
-    if is_chosen("packages") || is_chosen("cli") {
-        trial.stand_in_for_the_registry()?;
+        trial.install_the_cli(".", &["--git", &url, "papilio-cli"])?;
     }
     if is_chosen("packages") {
+        trial.stand_in_for_the_registry()?;
         trial.depend("from-packages", &format!("version = {VERSION:?}"))?;
-    }
-    if is_chosen("cli") {
-        trial.install_the_cli()?;
+        trial.install_the_cli(&format!("papilio-cli-{VERSION}"), &["--path", "."])?;
     }
     tools.report(false)
 }
@@ -95,24 +93,53 @@ cudarc = {{ version = "0.19", default-features = false, features = ["cuda-12080"
         self.cargo(project, &["build"])?;
         self.extend_the_blob(&builds().join("debug").join(project), "")?;
         let mut feature_sets = [""].into_iter().chain(FEATURES[1..].iter().map(|&(name, _)| name));
-        feature_sets.try_for_each(|set| self.cargo(project, &["check", "--no-default-features", "--features", set]))
+        feature_sets.try_for_each(|set| self.cargo(project, &["check", "--no-default-features", "--features", set]))?;
+        self.prove_with_plonky3(&format!("{project}-plonky3"), source)
     }
 
-    fn install_the_cli(&self) -> Result {
-        self.cargo(&format!("papilio-cli-{VERSION}"), &["install", "--debug", "--path", ".", "--root", ".."])?;
-        self.extend_the_blob(&self.folder.join("bin/papilio"), EXTEND)
+    /// Runs the manual's first Plonky3 program, which verifies its proof.
+    fn prove_with_plonky3(&self, project: &str, source: &str) -> Result {
+        let manual = sh().read_file("docs/provers.md")?;
+        let example =
+            manual.split("```").find_map(|block| block.strip_prefix("rust")).ok_or("the manual has no example")?;
+        let imported = example.lines().filter_map(|line| line.strip_prefix("use ")?.split("::").next());
+        let theirs: String = imported.map(|name| format!("{} = \"0.8\"\n", name.replace('_', "-"))).collect();
+        let package = format!("[workspace]\n[package]\nname = \"{project}\"\nedition = \"2024\"");
+        let manifest = format!("{package}\n[dependencies]\npapilio-plonky3 = {{ {source} }}\n{theirs}");
+        self.write(&format!("{project}/Cargo.toml"), &manifest)?;
+        let main = format!("fn main() -> Result<(), Box<dyn std::error::Error>> {{{}}}", example.replace("\n# ", "\n"));
+        self.write(&format!("{project}/src/main.rs"), &main)?;
+        self.cargo(project, &["build"])?;
+        self.on_each_device(&builds().join("debug").join(project), "proves with Plonky3", |prove| Ok(prove.run()?))
+    }
+
+    fn install_the_cli(&self, folder: &str, source: &[&str]) -> Result {
+        let (home, program) = (self.folder.display().to_string(), self.folder.join("bin/papilio"));
+        self.cargo(folder, &[&["install", "--debug", "--force", "--root", &home], source].concat())?;
+        self.extend_the_blob(&program, EXTEND)?;
+        let Some(circom) = self.vectors.as_ref().map(|vectors| vectors.join("circom")) else { return Ok(()) };
+        self.on_each_device(&program, "makes a proof that snarkjs verifies", |prove| {
+            prove.args(["groth16", "prove"]).args(["mix.zkey", "mix.wtns"].map(|name| circom.join(name))).run()?;
+            let verify = cmd!(sh(), "snarkjs groth16 verify {circom}/mix.vkey.json public.json proof.json");
+            Ok(self.tools.lend_to(verify).run()?)
+        })
     }
 
     fn extend_the_blob(&self, program: &Path, arguments: &str) -> Result {
-        let Some(vectors) = &self.vectors else { return Ok(()) };
-        let (blob, expected) = (vectors.join("blob.txt"), sh().read_file(vectors.join("blob-extended.txt"))?);
+        let Some(kzg) = self.vectors.as_ref().map(|vectors| vectors.join("ethereum-kzg")) else { return Ok(()) };
+        let expected = sh().read_file(kzg.join("blob-extended.txt"))?;
+        self.on_each_device(program, "gives the blob's cells", |extend| {
+            let cells = extend.args(arguments.split_whitespace()).arg(kzg.join("blob.txt")).read()?;
+            if cells + "\n" == expected { Ok(()) } else { Err("the cells differ".into()) }
+        })
+    }
+
+    fn on_each_device(&self, program: &Path, claim: &str, check: impl Fn(Cmd<'_>) -> Result) -> Result {
         let _inside = sh().push_dir(self.folder);
         for device in &self.devices {
-            let extend = sh().cmd(program).args(arguments.split_whitespace()).arg(&blob).env("PAPILIO_DEVICE", device);
-            if self.tools.lend_for_running(extend).read()? + "\n" != expected {
-                return Err(format!("{} does not give the blob's cells on {device}", program.display()).into());
-            }
-            eprintln!("ok: {} gives the blob's cells on {device}", program.display());
+            let command = self.tools.lend_for_running(sh().cmd(program).env("PAPILIO_DEVICE", device));
+            check(command).map_err(|error| format!("{} on {device}: {error}", program.display()))?;
+            eprintln!("ok: {} {claim} on {device}", program.display());
         }
         Ok(())
     }
