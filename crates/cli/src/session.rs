@@ -18,7 +18,7 @@ pub struct GlobalOptions {
     device: Option<String>,
     /// The most device memory to use, such as 64MiB
     #[arg(long, global = true, value_name = "SIZE", value_parser = parse_bytes)]
-    memory_limit: Option<usize>,
+    pub memory_limit: Option<usize>,
     /// Tell standard error the device, the plan and the peak of device memory
     #[arg(short, long, global = true)]
     verbose: bool,

@@ -11,15 +11,18 @@ use crate::data::Rng;
 use crate::suite::{Check, Needs};
 use crate::{Context, Depth, Failure, Finished, Outcome, Report};
 
-pub(crate) fn run(
+/// Each of the `threads` does its checks through a `worker` of its own. Those that need the whole device run here first.
+pub(crate) fn run<W: FnMut(&Check) -> Outcome>(
     device: &Device,
     depth: Depth,
     checks: &[Check],
+    threads: usize,
+    worker: impl Fn() -> W + Sync,
     observe: Box<dyn FnMut(&Finished) + Send + '_>,
 ) -> Report {
     let started = Instant::now();
     let results = Mutex::new((Vec::new(), observe));
-    let record = |check: &Check, run: &dyn Fn() -> Outcome| {
+    let record = |check: &Check, run: &mut dyn FnMut() -> Outcome| {
         let started = Instant::now();
         let outcome = run();
         let finished = Finished { name: check.name.clone(), outcome, time: started.elapsed() };
@@ -34,27 +37,27 @@ pub(crate) fn run(
     let mut waiting = Vec::new();
     for check in checks {
         match check.needs {
-            Needs::WholeDevice => record(check, &|| run_one(device, depth, check)),
+            Needs::WholeDevice => record(check, &mut || run_one(device, depth, check)),
             Needs::Memory(bytes) if bytes > largest => {
-                record(check, &|| Err(Failure::Skipped(format!("needs {} MiB of device memory", bytes >> 20))))
+                record(check, &mut || Err(Failure::Skipped(format!("needs {} MiB of device memory", bytes >> 20))))
             }
             Needs::Memory(bytes) => waiting.push((bytes, check)),
         }
     }
+    device.trim();
     // The largest take longest, so they start first.
     waiting.sort_by_key(|&(bytes, _)| std::cmp::Reverse(bytes));
 
     let queue = Queue { state: Mutex::new((waiting, budget)), freed: Condvar::new() };
-    // A simulator has one interpreter, and its reports would interleave.
-    let cores = thread::available_parallelism().map_or(1, usize::from);
     let work = || {
+        let mut worker = worker();
         while let Some((bytes, check)) = queue.take() {
-            record(check, &|| run_one(device, depth, check));
+            record(check, &mut || worker(check));
             queue.give_back(bytes);
         }
     };
     thread::scope(|scope| {
-        for _ in 1..depth.pick(1, cores, cores) {
+        for _ in 1..threads {
             let _others_do_its_share = thread::Builder::new().spawn_scoped(scope, work);
         }
         work();
@@ -88,7 +91,7 @@ impl<'a> Queue<'a> {
     }
 }
 
-fn run_one(device: &Device, depth: Depth, check: &Check) -> Outcome {
+pub(crate) fn run_one(device: &Device, depth: Depth, check: &Check) -> Outcome {
     let (stream, rng) = (device.stream()?, Rng::named(&check.name));
     let mut context = Context { device: device.clone(), stream, depth, rng };
     catch_unwind(AssertUnwindSafe(|| (check.body)(&mut context))).unwrap_or_else(|panic| {

@@ -1,9 +1,11 @@
 //! A list of named checks for one device.
 
+use std::thread;
+
 use papilio::{Device, Stream};
 
 use crate::data::Rng;
-use crate::{Finished, Outcome, Report, runner};
+use crate::{Failure, Finished, Outcome, Report, runner};
 
 /// How much a suite tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,6 +156,32 @@ impl Suite {
 
     /// Runs the checks, a thread a core, and tells `observe` of each as it ends.
     pub fn run(&self, observe: impl FnMut(&Finished) + Send) -> Report {
-        runner::run(&self.device, self.depth, &self.checks, Box::new(observe))
+        // A simulator has one interpreter, and its reports would interleave.
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let worker = || |check: &Check| runner::run_one(&self.device, self.depth, check);
+        runner::run(&self.device, self.depth, &self.checks, self.depth.pick(1, cores, cores), worker, Box::new(observe))
+    }
+
+    /// The same with `count` workers, each of which has the check of a given name run somewhere else.
+    #[doc(hidden)]
+    pub fn run_through<W: FnMut(&str) -> Outcome>(
+        &self,
+        count: usize,
+        worker: impl Fn() -> W + Sync,
+        observe: impl FnMut(&Finished) + Send,
+    ) -> Report {
+        let by_name = || {
+            let mut worker = worker();
+            move |check: &Check| worker(&check.name)
+        };
+        runner::run(&self.device, self.depth, &self.checks, count, by_name, Box::new(observe))
+    }
+
+    /// Runs one check on this thread.
+    #[doc(hidden)]
+    pub fn run_named(&self, name: &str) -> Outcome {
+        let check = self.checks.iter().find(|check| check.name == name);
+        let check = check.ok_or_else(|| Failure::Failed(format!("no check is called {name}")))?;
+        runner::run_one(&self.device, self.depth, check)
     }
 }

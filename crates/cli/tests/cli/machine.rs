@@ -34,7 +34,7 @@ fn selftest_runs_the_checks_that_match() {
 }
 
 #[test]
-fn shards_run_each_check_once() {
+fn shards_and_processes_run_each_check_once() {
     let passed = |options: &str| -> Vec<String> {
         let report = text_of(&format!("selftest ntt/errors {options}"), "");
         report.lines().filter_map(|line| Some(line.strip_prefix("ok")?.split_whitespace().next()?.into())).collect()
@@ -45,6 +45,9 @@ fn shards_run_each_check_once() {
         let mut parts: Vec<_> = (1..=count).flat_map(|share| passed(&format!("--shard {share}/{count}"))).collect();
         parts.sort();
         assert!(parts == whole && whole.len() > 2, "{parts:?}");
+        let mut dealt = passed(&format!("--processes {count}"));
+        dealt.sort();
+        assert_eq!(dealt, whole);
     }
     for options in ["--shard 0/2", "--shard 3/2", "--shard 1/0", "--shard 1"] {
         assert_refused(&mut papilio(&format!("selftest {options}")), "", 2, "K/N");
@@ -54,9 +57,13 @@ fn shards_run_each_check_once() {
 
 #[test]
 fn selftest_fails_where_a_check_does() {
-    let output = run(&mut papilio("selftest --memory-limit 1 ntt/errors/batches"), "");
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("FAILED  ntt/errors/batches"));
+    let reports = [1, 2].map(|count| {
+        let output =
+            run(&mut papilio(&format!("selftest --processes {count} --memory-limit 1 ntt/errors/batches")), "");
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stdout).unwrap()
+    });
+    assert!(reports[0].contains("FAILED  ntt/errors/batches") && reports[1] == reports[0], "{reports:?}");
 }
 
 #[test]
