@@ -24,7 +24,7 @@ pub struct Options {
     /// Try every field and the largest sizes
     #[arg(long)]
     full: bool,
-    /// Run only the Kth of N shares of the checks, so that N processes can run at once
+    /// Run only the Kth of N shares of the checks
     #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1")]
     shard: (usize, usize),
     /// Deal the checks to N processes [default: up to one a core on NVIDIA's OpenCL, and else 1]
@@ -74,7 +74,9 @@ impl Options {
             done += 1;
             progress.bar("checking", done, total);
         };
-        let report = match self.processes.map_or_else(|| default_processes(&session.device), usize::from) {
+        // Shards may already be running side by side.
+        let usual = if shares == 1 { default_processes(&session.device) } else { 1 };
+        let report = match self.processes.map_or(usual, usize::from) {
             ..=1 => suite.run(observe),
             count => {
                 let worker = || {
