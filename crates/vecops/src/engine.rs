@@ -18,13 +18,8 @@ const GROUP_SIZE: usize = 128;
 /// A native group works on rows of about this size, several of which fit the first-level cache.
 const NATIVE_ROW_BYTES: usize = 2048;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum KernelKey {
-    /// And whether it is the kernel for many short columns.
-    Scan(Option<Fold>, bool),
-    Reduce(Option<Fold>, Kind),
-    Named(&'static str),
-}
+/// A kernel's name, the fold that is compiled into it, and which of its two variants it is.
+type KernelKey = (&'static str, Option<Fold>, bool);
 
 pub struct Engine {
     pub field: Field<u8>,

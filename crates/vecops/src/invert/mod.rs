@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use papilio_hal::{Arg, Batch, Kernel, RawBatch, RawView, Result, Stream};
 
 use crate::VecOps;
-use crate::engine::{Engine, KernelKey};
+use crate::engine::Engine;
 use crate::placement::{Grid, Placement};
 
 const FORWARD: u64 = 1;
@@ -117,7 +117,7 @@ impl Engine {
     }
 
     fn invert_kernel(&self) -> Result<Kernel> {
-        self.kernel(KernelKey::Named("vec_invert"), || {
+        self.kernel(("vec_invert", None, false), || {
             let (field, capabilities) = (self.field.spec().clone(), self.device.capabilities());
             let definitions = if self.is_native() { String::new() } else { real::source(&field, capabilities)? };
             Ok(self.source(

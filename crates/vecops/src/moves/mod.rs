@@ -7,7 +7,7 @@ use papilio_codegen::expect_same_or_apart;
 use papilio_hal::{Arg, Batch, Format, Kernel, NativeGroup, RawBatch, RawView, Result, Stream, View, bail};
 
 use crate::VecOps;
-use crate::engine::{Engine, KernelKey, expect_shape};
+use crate::engine::{Engine, expect_shape};
 use crate::native::Rows;
 use crate::placement::{Grid, Placement};
 
@@ -208,7 +208,7 @@ impl Engine {
     }
 
     fn move_kernel(&self, name: &'static str, tiles: usize, body: Body) -> Result<Kernel> {
-        self.kernel(KernelKey::Named(name), || {
+        self.kernel((name, None, false), || {
             let side_bits = self.side_bits();
             // Unrolling keeps a GPU's loads in flight, and elsewhere only slows the compiler.
             let unroll = if self.device.capabilities().is_gpu { "UNROLL" } else { "NO_UNROLL" };

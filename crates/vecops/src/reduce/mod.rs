@@ -13,7 +13,7 @@ use papilio_field::Scalar;
 use papilio_hal::{Arg, Batch, Buffer, Kernel, RawBatch, RawView, Result, Stream, bail};
 
 use crate::VecOps;
-use crate::engine::{Engine, KernelKey, expect_shape};
+use crate::engine::{Engine, expect_shape};
 use crate::fold::Fold;
 use crate::placement::{Grid, Placement};
 
@@ -171,7 +171,7 @@ impl Engine {
 
     fn reduce_kernel(&self, fold: Fold, kind: Kind) -> Result<Kernel> {
         let fold = fold.compiled_in(&self.device);
-        self.kernel(KernelKey::Reduce(fold, kind), || {
+        self.kernel(("vec_reduce", fold, kind == Kind::Base), || {
             let items = if fold.is_some() { self.items_in(64).min(8) } else { 2 };
             let is_base = u8::from(kind == Kind::Base);
             let definitions =

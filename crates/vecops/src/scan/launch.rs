@@ -7,7 +7,7 @@ use papilio_hal::{Arg, Kernel, RawBatch, RawView, Result, Stream, bail};
 
 use super::{Scan, native};
 use crate::Operation;
-use crate::engine::{Engine, KernelKey, expect_shape};
+use crate::engine::{Engine, expect_shape};
 use crate::fold::Fold;
 use crate::placement::{Grid, Placement};
 
@@ -158,7 +158,7 @@ impl Engine {
 
     fn scan_kernel(&self, fold: Fold, is_short: bool) -> Result<Kernel> {
         let (fold, (run, threads)) = (fold.compiled_in(&self.device), self.scan_sizes());
-        self.kernel(KernelKey::Scan(fold, is_short), || {
+        self.kernel(("vec_scan", fold, is_short), || {
             let (fold, pitch, is_short) = (Fold::definition(fold), self.run_pitch(run), u8::from(is_short));
             let definitions =
                 format!("{fold}#define RUN {run}u\n#define RUN_PITCH {pitch}u\n#define HAS_SHORT_COLUMNS {is_short}\n");

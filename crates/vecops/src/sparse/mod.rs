@@ -9,7 +9,7 @@ use std::sync::Arc;
 use papilio_hal::{Arg, AsFormat, Buffer, Format, Kernel, RawView, Result, Stream, View, bail};
 
 use crate::VecOps;
-use crate::engine::{Engine, KernelKey};
+use crate::engine::Engine;
 
 /// A segment's target has 31 bits.
 const LIMIT: usize = 1 << 31;
@@ -127,7 +127,7 @@ impl Stored {
         let levels = levels::cut(row_starts)?.into_iter().map(|levels::Level { starts, targets, partials }| {
             Ok(Level { starts: upload(&starts)?, targets: upload(&targets)?, partials })
         });
-        let kernel = engine.kernel(KernelKey::Named("vec_sparse"), || {
+        let kernel = engine.kernel(("vec_sparse", None, false), || {
             // SAFETY: it is launched by `multiply`, and nowhere else.
             Ok(engine.source("vec_sparse", "", include_str!("../../kernels/sparse.h"), |rows, group, size| unsafe {
                 native::sum_segments(rows, group, size)
