@@ -78,14 +78,14 @@ impl Visitor for MakeTiles<'_> {
     type Output = Result<Box<dyn Tiles>>;
 
     fn visit<F: Lanes>(self, f: F) -> Self::Output {
-        let arithmetic: Box<dyn Arithmetic<F>> = match tree::direction(self.0) {
+        let (arithmetic, tree): (Box<dyn Arithmetic<F>>, _) = match tree::direction(self.0) {
             // The constant spares the compiler the trees of wide primes, which have none.
             Some(direction) if const { size_of::<F::Vector>() <= 8 * F::LANES } => {
-                Box::new(Tree::new(f, self.0, direction)?)
+                (Box::new(Tree::new(f, self.0, direction)?), Some(direction))
             }
-            _ => Box::new(Strips::new(f, self.0)?),
+            _ => (Box::new(Strips::new(f, self.0)?), None),
         };
-        Ok(Box::new(Tiler { f, arithmetic, reduces_by: self.0.field.modulus().to_u64().filter(|_| self.1) }))
+        Ok(Box::new(Tiler { f, arithmetic, tree, reduces_by: self.0.field.modulus().to_u64().filter(|_| self.1) }))
     }
 }
 

@@ -29,11 +29,6 @@ pub(super) trait Arithmetic<F: Lanes>: Send + Sync {
     /// The size of its tables.
     fn bytes(&self) -> usize;
 
-    /// The direction of its tree, if it has one. An inverse takes a strip's rows in bit-reversed order.
-    fn tree(&self) -> Option<Direction> {
-        None
-    }
-
     /// Transforms a tile, whose strips are `pitch` vectors apart. That flips the order of their rows.
     fn transform(&self, tile: &mut [F::Vector], pitch: usize, digit: Digit, lines: &[Line], next: &mut Prefetch);
 
@@ -64,6 +59,8 @@ pub(super) fn reduce_strip<F: Lanes>(strip: &mut [F::Vector], modulus: u64) {
 pub(super) struct Tiler<F: Lanes> {
     pub f: F,
     pub arithmetic: Box<dyn Arithmetic<F>>,
+    /// The direction of the arithmetic's tree, if it is one. An inverse takes a strip's rows in bit-reversed order.
+    pub tree: Option<Direction>,
     /// The prime, if an input may be above it.
     pub reduces_by: Option<u64>,
 }
@@ -78,7 +75,7 @@ impl<F: Lanes> Tiles for Tiler<F> {
     }
 
     fn tree(&self) -> Option<Direction> {
-        self.arithmetic.tree()
+        self.tree
     }
 
     unsafe fn run(&self, pass: &Pass, group: usize, from: *mut u8, to: *mut u8) {
@@ -92,7 +89,7 @@ impl<F: Lanes> Tiles for Tiler<F> {
             pitch,
             start,
             step,
-            order: RowOrder::new(digit.bits, is_reversed != (self.tree() == Some(Direction::Inverse))),
+            order: RowOrder::new(digit.bits, is_reversed != (self.tree == Some(Direction::Inverse))),
         };
         let reader = copier(from, pass.from.row_step(digit), pass.from.is_backwards());
         let writer = copier(to, pass.to.row_step(digit), pass.to.is_backwards());

@@ -160,10 +160,6 @@ impl<F: Lanes> Arithmetic<F> for Tree<F> {
         self.factors.len() + self.kept_bytes.load(Ordering::Relaxed) + prepared
     }
 
-    fn tree(&self) -> Option<Direction> {
-        Some(if self.is_inverse { Direction::Inverse } else { Direction::Forward })
-    }
-
     fn transform(&self, tile: &mut [F::Vector], pitch: usize, digit: Digit, lines: &[Line], next: &mut Prefetch) {
         let level = if self.is_inverse { digit.left } else { digit.done };
         let mut gathered: Option<Twiddles<F>> = None;
