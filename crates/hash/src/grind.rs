@@ -1,11 +1,13 @@
 //! Proof of work: the smallest witness whose hash ends in enough zero bits.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use bytemuck::{Pod, Zeroable};
 use papilio_field::Scalar;
 use papilio_hal::{Arg, Format, NativeGroup, Result, Stream, bail};
 
+use crate::function::Algorithm;
 use crate::hasher::MAX_UNITS;
 use crate::host::{Part, Rows};
 use crate::launch::{KernelKey, share_of};
@@ -26,7 +28,7 @@ struct Job {
     length: u32,
     witness: u32,
     output: u32,
-    unused: u32,
+    is_challenge: u32,
 }
 
 impl Hasher {
@@ -65,6 +67,20 @@ impl Hasher {
     /// For a hash of bytes: the smallest `w` for which the hash of `prefix` and then the eight little-endian bytes
     /// of `w` begins with a little-endian multiple of `2^bits`. The prefix is whole words. It waits for the device.
     pub fn grind_message(&self, stream: &Stream, prefix: &[u8], bits: u32) -> Result<u64> {
+        self.grind(stream, prefix, self.message_job(prefix)?, bits, u64::MAX)
+    }
+
+    /// The same as Plonky3's serializing challengers check it: `w` is an element of at most eight bytes, written as
+    /// in a row, and the hash ends with a big-endian multiple of `2^bits`.
+    pub fn grind_challenge(&self, stream: &Stream, prefix: &[u8], bits: u32) -> Result<u64> {
+        let (job, field) = (self.message_job(prefix)?, self.function.field());
+        let Some(modulus) = field.modulus().to_u64() else {
+            bail!(Unsupported, "an element of {} is too long for a witness, so use grind_message", field.name());
+        };
+        self.grind(stream, prefix, Job { is_challenge: 1, ..job }, bits, modulus)
+    }
+
+    fn message_job(&self, prefix: &[u8]) -> Result<Job> {
         if self.function.permutation().is_some() {
             bail!(Unsupported, "{} hashes elements, so use grind_state", self.function);
         }
@@ -76,7 +92,7 @@ impl Hasher {
                 4 * MAX_UNITS - 4
             );
         }
-        self.grind(stream, prefix, Job { length: (prefix.len() / 4) as u32, ..Job::default() }, bits, u64::MAX)
+        Ok(Job { length: (prefix.len() / 4) as u32, ..Job::default() })
     }
 
     fn grind(&self, stream: &Stream, given: &[u8], job: Job, bits: u32, witnesses: u64) -> Result<u64> {
@@ -88,8 +104,10 @@ impl Hasher {
             let (kernel, given) = (self.kernel(KernelKey::Grind)?, stream.upload(&Format::<u8>::plain(), given)?);
             let lowest = stream.upload(&Format::<u32>::plain(), &[u32::MAX])?;
             let batch = 1 << (bits + 1).clamp(BATCH_BITS[0], BATCH_BITS[1]);
+            let mask: u64 = (1 << bits) - 1;
+            let mask = if job.is_challenge == 0 { mask } else { mask.swap_bytes() };
             for first in (0..witnesses).step_by(batch) {
-                let job = Job { first, count: (witnesses - first).min(batch as u64), mask: (1 << bits) - 1, ..job };
+                let job = Job { first, count: (witnesses - first).min(batch as u64), mask, ..job };
                 let args = [Arg::read(&given), Arg::write(&lowest), Arg::value(&job)];
                 // SAFETY: `given` has the job's length, and `lowest` changes only by atomics.
                 unsafe { stream.launch(&kernel, job.count.div_ceil(kernel.group_size() as u64), &args)? };
@@ -99,6 +117,31 @@ impl Hasher {
             }
             bail!(InvalidArgument, "no element of {} is a witness for {bits} bits", self.function.field().name())
         })
+    }
+}
+
+impl HashFunction {
+    /// The digests that [`Hasher::grind_challenge`] looks at. Poseidon2 has none.
+    #[doc(hidden)]
+    pub fn challenge_digests(&self, prefix: &[u8], witnesses: Range<u64>) -> Vec<u8> {
+        let Algorithm::Bytes(_, form) = *self.algorithm() else { return Vec::new() };
+        let field = self.field().with_form(form);
+        self.message_digests(prefix, witnesses, |witness| field.encode(&witness.into()))
+    }
+
+    fn message_digests<B: AsRef<[u8]>>(
+        &self,
+        prefix: &[u8],
+        witnesses: Range<u64>,
+        bytes: impl Fn(u64) -> B,
+    ) -> Vec<u8> {
+        let (mut digests, mut messages) = (vec![0; 32 * witnesses.clone().count()], Vec::new());
+        for witness in witnesses {
+            messages.extend_from_slice(prefix);
+            messages.extend_from_slice(bytes(witness).as_ref());
+        }
+        self.host().compress(&messages, &mut digests);
+        digests
     }
 }
 
@@ -112,7 +155,7 @@ pub(crate) unsafe fn run_native(function: &HashFunction, group: &NativeGroup<'_>
     if (lowest.load(Ordering::Relaxed) as usize) < threads.start {
         return;
     }
-    let witnesses = threads.clone().map(|thread| job.first + thread as u64);
+    let witnesses = job.first + threads.start as u64..job.first + threads.end as u64;
     let samples: Vec<u64> = if function.permutation().is_some() {
         let (width, mut states) = (field.width(), given.repeat(threads.len()));
         for (state, witness) in states.chunks_mut(given.len()).zip(witnesses) {
@@ -125,10 +168,11 @@ pub(crate) unsafe fn run_native(function: &HashFunction, group: &NativeGroup<'_>
             |state: &[u8]| field.decode(&state[job.output as usize * width..]).biguint().iter_u64_digits().next();
         states.chunks(given.len()).map(|state| sample(state).unwrap_or(0)).collect()
     } else {
-        let messages: Vec<u8> = witnesses.flat_map(|witness| [given, &witness.to_le_bytes()].concat()).collect();
-        let mut digests = vec![0; 32 * threads.len()];
-        function.host().compress(&messages, &mut digests);
-        digests.chunks(32).map(|digest| bytemuck::pod_read_unaligned(&digest[..8])).collect()
+        let (digests, at) = match job.is_challenge {
+            0 => (function.message_digests(given, witnesses, u64::to_le_bytes), 0),
+            _ => (function.challenge_digests(given, witnesses), 24),
+        };
+        digests.chunks(32).map(|digest| bytemuck::pod_read_unaligned(&digest[at..at + 8])).collect()
     };
     if let Some(found) = samples.iter().position(|sample| sample & job.mask == 0) {
         lowest.fetch_min((threads.start + found) as u32, Ordering::Relaxed);

@@ -3,17 +3,18 @@
 use std::sync::OnceLock;
 
 use p3_challenger::{
-    CanObserve, CanSample, CanSampleBits, DuplexChallenger, FieldChallenger, GrindingChallenger, HashChallenger,
-    SerializingChallenger32, SerializingChallenger64,
+    CanFinalizeDigest, CanObserve, CanSample, CanSampleBits, DuplexChallenger, FieldChallenger, GrindingChallenger,
+    HashChallenger, SerializingChallenger32, SerializingChallenger64,
 };
 use p3_field::{Field, PrimeField32};
 use p3_symmetric::{CryptographicHasher, CryptographicPermutation};
+use papilio::hash::HashFunction;
 use papilio::{Error, ErrorKind, Lease, Result};
 use papilio_hal::bail;
 use rayon::prelude::*;
 
 use crate::PapilioField;
-use crate::field::scalar;
+use crate::field::{erased, scalar};
 use crate::mmcs::Trees;
 
 /// The host finds a witness for fewer bits sooner than a device could answer.
@@ -97,6 +98,12 @@ where
     }
 }
 
+/// The device's hash that makes `digest` of `prefix` and the witness 1, if it has one.
+fn byte_hash<F: PapilioField>(prefix: &[u8], digest: &[u8]) -> Option<HashFunction> {
+    let known = ["keccak256-plonky3", "blake3-plonky3"].map(|name| HashFunction::by_name(name, &erased::<F>()));
+    known.into_iter().flatten().find(|function| function.challenge_digests(prefix, 1..2) == digest)
+}
+
 macro_rules! serializing {
     ($($challenger:ident: $($bound:ident)?),*) => {$(
         impl<F, H> PapilioChallenger<F> for $challenger<F, HashChallenger<u8, H, 32>>
@@ -104,15 +111,23 @@ macro_rules! serializing {
             F: PapilioField $(+ $bound)?,
             H: CryptographicHasher<u8, [u8; 32]> + Send + Sync,
         {
-            fn smallest_witness(&self, bits: usize, _: &Search<'_>) -> Result<F> {
+            fn smallest_witness(&self, bits: usize, search: &Search<'_>) -> Result<F> {
                 // A check begins by hashing all that was observed, which so happens once.
                 let mut hashed = self.clone();
                 hashed.sample_bits(0);
-                first_witness(|witness| {
+                let with = |witness: F| {
                     let mut challenger = hashed.clone();
                     challenger.observe(witness);
-                    challenger.sample_bits(bits) == 0
-                })
+                    challenger
+                };
+                if bits >= FEWEST_DEVICE_BITS {
+                    let prefix = self.clone().finalize();
+                    if let Some(function) = byte_hash::<F>(&prefix, &with(F::ONE).finalize()) {
+                        let hasher = search.lease.plan(&function)?;
+                        return hasher.grind_challenge(search.lease.stream(), &prefix, bits as u32).map(F::from_u64);
+                    }
+                }
+                first_witness(|witness| with(witness).sample_bits(bits) == 0)
             }
         }
     )*};

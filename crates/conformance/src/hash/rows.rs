@@ -1,9 +1,9 @@
 //! Rows of every width around a block, whole and in strips, bare permutations, and proof of work.
 
-use papilio::{Format, Layout, Scalar};
+use papilio::{ErrorKind, Format, Layout, Scalar};
 
 use super::{Naive, Placed};
-use crate::{Context, Depth, Explain, Outcome, ensure, expect_equal};
+use crate::{Context, Depth, Explain, Outcome, ensure, expect_equal, expect_error};
 
 /// Compares some rows' digests: the extreme ones, and those at the ends of groups and of vectors.
 fn expect_digests(naive: &Naive, digests: &[u8], rows: &[Vec<u8>]) -> Outcome {
@@ -67,6 +67,24 @@ pub(super) fn permute_and_grind(context: &mut Context, naive: &Naive) -> Outcome
                 bytemuck::pod_read_unaligned::<u64>(&digest(witness)[..8]).trailing_zeros() >= bits + 3
             });
             expect_equal(&[Some(hasher.grind_message(stream, &prefix, bits + 3)?)], &[smallest])?;
+        }
+        for length in [32, 128] {
+            // Zeros are the same in either form.
+            let prefix = vec![0; length];
+            let found = hasher.grind_challenge(stream, &prefix, bits + 3);
+            if field.width() > 8 {
+                expect_error(found, ErrorKind::Unsupported)?;
+                continue;
+            }
+            let found = found?;
+            for candidate in 0..=found {
+                let digest = naive.hash(&[&prefix[..], &field.encode(&candidate.into())].concat())?;
+                let sample = u64::from_be_bytes(bytemuck::pod_read_unaligned(&digest[24..]));
+                ensure!(
+                    (sample.trailing_zeros() >= bits + 3) == (candidate == found),
+                    "{found} is not the least witness"
+                );
+            }
         }
         if naive.function.name().starts_with("keccak") {
             let mut states: Vec<[u64; 25]> = (0..11).map(|_| std::array::from_fn(|_| rng.next_u64())).collect();

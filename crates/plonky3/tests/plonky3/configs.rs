@@ -191,7 +191,7 @@ pub mod own_constants {
 
 pub mod keccak {
     pub type Val = p3_goldilocks::Goldilocks;
-    type Challenge = BinomialExtensionField<Val, 2>;
+    pub type Challenge = BinomialExtensionField<Val, 2>;
     type Trees = MerkleTreeMmcs<Val, u64, SerializingHasher<KeccakSponge>, KeccakNodes, 2, 4>;
     type Challenger = SerializingChallenger64<Val, HashChallenger<u8, Keccak256Hash, 32>>;
 
@@ -208,7 +208,7 @@ pub mod blake3 {
     use p3_blake3::Blake3;
 
     pub type Val = p3_baby_bear::BabyBear;
-    type Challenge = BinomialExtensionField<Val, 4>;
+    pub type Challenge = BinomialExtensionField<Val, 4>;
     type Trees =
         MerkleTreeMmcs<Val, u8, SerializingHasher<Blake3>, CompressionFunctionFromHasher<Blake3, 4, 32>, 4, 32>;
     type Challenger = SerializingChallenger32<Val, HashChallenger<u8, Blake3, 32>>;

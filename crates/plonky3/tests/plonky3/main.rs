@@ -5,6 +5,7 @@ mod configs;
 mod failures;
 mod fields;
 mod forms;
+mod grinding;
 mod proofs;
 #[path = "../../examples/stark/random_air.rs"]
 mod random_air;
