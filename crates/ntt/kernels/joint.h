@@ -4,7 +4,7 @@
 // promise it, so a launch has one of two ways to finish in any order:
 //
 // - With TAKES_TICKETS, groups get their turns as they start. That holds each up for a trip to the cache.
-// - Otherwise a group's number is its turn. One that has waited too long *leaves* its tile and ends,
+// - Otherwise a group's number is its turn. One that has waited too long *leaves* its tile as it is,
 //   and the next launch does the tiles that were left. That costs the same at any size.
 //
 // There is a counter for each chunk and, from `joint.tiles` on, the next ticket or a mark for each

@@ -225,7 +225,7 @@ INLINE void shift_output(word* x, GLOBAL const u32x4* tables, Work work, u32 ste
 #define ROUND(step, radix_bits, twiddles) do_round(x, factors, tables, work, step, radix_bits, twiddles);
 #define SHIFT_OUTPUT(step, radix_bits) shift_output(x, tables, work, step, radix_bits);
 
-#define DO_PASS(number, arguments, group_number, source) \
+#define DO_PASS(number, arguments, group_number, source, is_kept) \
     Work work; \
     work.pass = arguments; \
     work.group = group_number; \
@@ -233,7 +233,7 @@ INLINE void shift_output(word* x, GLOBAL const u32x4* tables, Work work, u32 ste
     word x[ELEMENTS], factors[ELEMENTS + CHUNK_WORDS]; \
     load(x, source, work); \
     STEPS_##number \
-    store(x, output, tables, work)
+    if (is_kept) store(x, output, tables, work)
 
 #if PASSES == 1
 
@@ -242,7 +242,7 @@ KERNEL void narrow_pass(VIEW(const word, input), VIEW(word, output), VIEW(const 
     OPEN(output);
     OPEN(tables);
     LOCAL_MEMORY(word, tile);
-    DO_PASS(0, pass, GROUP_ID, input);
+    DO_PASS(0, pass, GROUP_ID, input, true);
 }
 
 #else
@@ -270,7 +270,7 @@ KERNEL void narrow_passes(
     if (*was_left == 0) return;
     NO_UNROLL for (u32 left = start; left < end; left++) {
         if (marks[left] == 0) continue;
-        DO_PASS(1, second, group_of(joint.second, left), output);
+        DO_PASS(1, second, group_of(joint.second, left), output, true);
         BARRIER();
         if (THREAD_ID == 0) marks[left] = 0, count_second(counters, joint, left);
     }
@@ -278,10 +278,10 @@ KERNEL void narrow_passes(
     Turn turn = turn_of(joint, turn_number(counters, joint, was_left));
     if (turn.is_second) {
         await_chunk(counters, joint, turn.tile, was_left);
-        if (!TAKES_TICKETS && *was_left) return;
-        DO_PASS(1, second, group_of(joint.second, turn.tile), output);
+        // A left tile is computed from unfinished input, and dropped. A return here would hold up every group's loads.
+        DO_PASS(1, second, group_of(joint.second, turn.tile), output, TAKES_TICKETS || *was_left == 0);
     } else {
-        DO_PASS(0, first, group_of(joint.first, turn.tile), input);
+        DO_PASS(0, first, group_of(joint.first, turn.tile), input, true);
         announce(counters, joint, turn.tile);
     }
 #endif
