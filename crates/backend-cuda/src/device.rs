@@ -108,6 +108,7 @@ pub(crate) fn features(architecture: u32, target: u32) -> Capabilities {
     capabilities.fast_doubles = matches!(architecture, 60 | 70 | 80 | 90 | 100);
     capabilities.prefetch_hints = target >= 75;
     capabilities.early_starts = target >= 90;
+    capabilities.cheap_calls = true;
     capabilities.max_group_size = 1024;
     capabilities
 }

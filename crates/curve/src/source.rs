@@ -114,8 +114,11 @@ pub fn kernel(name: KernelName, curve: &CurveSpec, capabilities: &Capabilities) 
 
     let (field, mut capabilities) = (curve.coordinates(), capabilities.clone());
     let mut text = String::new();
-    let most_inlined =
-        if name == KernelName::Add { tuning::MOST_INLINED_SUM_BYTES } else { tuning::MOST_INLINED_BYTES };
+    let most_inlined = if name == KernelName::Add && capabilities.cheap_calls {
+        tuning::MOST_INLINED_SUM_BYTES
+    } else {
+        tuning::MOST_INLINED_BYTES
+    };
     if field.element_bytes() > most_inlined {
         text += "#undef FUNCTION\n#define FUNCTION PAPILIO_NO_INLINE\n";
     }

@@ -40,4 +40,7 @@ pub struct Capabilities {
     /// Kernels may start early: see `KernelSource::starts_early`.
     #[doc(hidden)]
     pub early_starts: bool,
+    /// A function that is not inlined costs little. NVIDIA's OpenCL takes much longer over one than CUDA does.
+    #[doc(hidden)]
+    pub cheap_calls: bool,
 }

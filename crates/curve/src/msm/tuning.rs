@@ -14,7 +14,7 @@ pub const WINDOW_BITS: RangeInclusive<u32> = 2..=24;
 pub const GROUP_SIZE: usize = 128;
 /// With larger coordinates, products are calls, or compiling would take ten seconds or more.
 pub const MOST_INLINED_BYTES: usize = 64;
-/// The same for the kernel that adds sums, whose code would otherwise outgrow the instruction cache.
+/// The same for the kernel that adds sums, where calls are cheap. Inlined, it outgrows the instruction cache.
 pub const MOST_INLINED_SUM_BYTES: usize = 48;
 /// With larger primes, products are loops.
 pub const MOST_UNROLLED_BYTES: usize = 64;
