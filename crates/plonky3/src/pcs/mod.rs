@@ -26,7 +26,7 @@ use serde::de::DeserializeOwned;
 pub use self::commit::Committed;
 pub(crate) use self::commit::Draft;
 pub(crate) use self::extension::Points;
-pub(crate) use self::open::{Round, open};
+pub(crate) use self::open::{Opening, Round};
 pub(crate) use self::scheme::{Scheme, Session};
 use crate::challenger::expect_bits;
 use crate::field::erased;

@@ -25,37 +25,55 @@ const LEAST_EXTENDED_COLUMNS: usize = 256;
 /// A commitment, and the points for each of its matrices.
 pub(crate) type Round<'a, E> = (&'a Committed, Vec<Vec<E>>);
 
-/// The values without those of random columns, and the proof.
-pub(crate) fn open<S: Stock, C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>>(
-    session: &Session<'_>,
-    rounds: &[Round<'_, S::Challenge>],
-    challenger: &mut Grinder<'_, C>,
-) -> Result<(OpenedValues<S::Challenge>, S::Opening)> {
-    let (points, mut values) = session.lease.phase(info_span!("open"), || {
-        let points = prepare::<S::Val, _>(session, rounds)?;
-        let values = rounds.iter().map(|round| values_of(session, round, &points)).collect::<Result<Vec<_>>>()?;
-        Ok((points, values))
-    })?;
-    let mut transcript =
-        PcsProverTranscript::new(challenger, PcsShape::from_opened_values(&session.scheme.fri, &values));
-    transcript.claimed_openings(&values);
-    let (alpha, witness) = transcript.batch_phase();
-    let proof = transcript.delegate(|challenger| {
-        let combine = || codewords::<S::Val, _>(session, rounds, &values, points, alpha);
-        let codewords = session.lease.phase(info_span!("combine"), combine)?;
-        let commitments: Vec<_> = rounds.iter().map(|round| round.0).collect();
-        low_degree::prove::<S, C>(session, codewords, &commitments, witness.unwrap_or(S::Val::ZERO), challenger)
-    });
-    transcript.finish();
+/// The values at the points, before they are proved.
+pub(crate) struct Opening<'a, S: Stock> {
+    session: &'a Session<'a>,
+    rounds: &'a [Round<'a, S::Challenge>],
+    points: Prepared<S::Challenge>,
+    values: OpenedValues<S::Challenge>,
+}
 
-    let of_random_columns = values.iter_mut().zip(rounds).map(|(matrices, (committed, _))| {
-        let split = |(points, place): (&mut Vec<Vec<_>>, &Place)| {
-            points.iter_mut().map(|values| values.split_off(values.len() - place.random)).collect()
+impl<'a, S: Stock> Opening<'a, S> {
+    pub fn new(session: &'a Session<'a>, rounds: &'a [Round<'a, S::Challenge>]) -> Result<Self> {
+        session.lease.phase(info_span!("open"), || {
+            let points = prepare::<S::Val, _>(session, rounds)?;
+            let values = rounds.iter().map(|round| values_of(session, round, &points)).collect::<Result<_>>()?;
+            Ok(Self { session, rounds, points, values })
+        })
+    }
+
+    /// Those of the caller's columns.
+    pub fn values(&self) -> OpenedValues<S::Challenge> {
+        self.values_of_columns(false)
+    }
+
+    fn values_of_columns(&self, are_random: bool) -> OpenedValues<S::Challenge> {
+        let of_matrix = |(points, place): (&Vec<Vec<_>>, &Place)| {
+            let parts = points.iter().map(|values| values.split_at(values.len() - place.random));
+            parts.map(|(own, random)| if are_random { random } else { own }.to_vec()).collect()
         };
-        matrices.iter_mut().zip(&committed.places).map(split).collect()
-    });
-    let proof = S::opening(of_random_columns.collect(), proof?);
-    Ok((values, proof))
+        let rounds = self.values.iter().zip(self.rounds);
+        rounds.map(|(matrices, round)| matrices.iter().zip(&round.0.places).map(of_matrix).collect()).collect()
+    }
+
+    pub fn prove<C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>>(
+        self,
+        challenger: &mut Grinder<'_, C>,
+    ) -> Result<S::Opening> {
+        let (of_random_columns, Self { session, rounds, points, values }) = (self.values_of_columns(true), self);
+        let mut transcript =
+            PcsProverTranscript::new(challenger, PcsShape::from_opened_values(&session.scheme.fri, &values));
+        transcript.claimed_openings(&values);
+        let (alpha, witness) = transcript.batch_phase();
+        let proof = transcript.delegate(|challenger| {
+            let combine = || codewords::<S::Val, _>(session, rounds, &values, points, alpha);
+            let codewords = session.lease.phase(info_span!("combine"), combine)?;
+            let commitments: Vec<_> = rounds.iter().map(|round| round.0).collect();
+            low_degree::prove::<S, C>(session, codewords, &commitments, witness.unwrap_or(S::Val::ZERO), challenger)
+        });
+        transcript.finish();
+        Ok(S::opening(of_random_columns, proof?))
+    }
 }
 
 /// Each distinct point, for the tallest matrix that is opened there.

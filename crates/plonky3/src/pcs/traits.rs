@@ -17,7 +17,7 @@ use papilio_hal::bail;
 use tracing::info_span;
 
 use super::download::{Downloaded, PART_BYTES};
-use super::{Accelerated, Cap, Committed, Points, Round, Scheme, Stock, StockFor, open};
+use super::{Accelerated, Cap, Committed, Opening, Points, Round, Scheme, Stock, StockFor};
 use crate::PapilioChallenger;
 use crate::challenger::Grinder;
 use crate::field::{as_bytes, scalar};
@@ -135,7 +135,8 @@ impl<S: StockFor<C>, C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>> Pcs<S::C
             (self.scheme.opening_bytes(height, blocks().map(|block| block.width()).sum()), &*challenger);
         let (opened, after) = self.scheme.lease(bytes, Some(rounds[0].0.device()), |session| {
             let mut grinder = Grinder { challenger: before.clone(), search: &session.search };
-            Ok((open::<S, C>(session, &rounds, &mut grinder)?, grinder.challenger))
+            let opening = Opening::<S>::new(session, &rounds)?;
+            Ok(((opening.values(), opening.prove(&mut grinder)?), grinder.challenger))
         })?;
         *challenger = after;
         Ok(opened)

@@ -22,13 +22,18 @@ pub(super) struct Challenges<'a, E> {
     pub zeta: E,
 }
 
-pub(super) fn expect_satisfied<F: PapilioField, E: ExtensionField<F>>(
-    session: &Session<'_>,
+/// What the opened values say of one table.
+pub(super) struct Verdict {
+    holds: bool,
+    lacks_next: bool,
+}
+
+pub(super) fn verdict<F: PapilioField, E: ExtensionField<F>>(
     table: &Table<'_, F>,
     analysis: &Analysis<F>,
     opened: &OpenedValuesWithLookups<E>,
     &Challenges { lookups, alpha, zeta }: &Challenges<'_, E>,
-) -> Result<()> {
+) -> Verdict {
     let (log_rows, values) = (table.outline.log_rows, &opened.base_opened_values);
     let coset = |shift, log_size| TwoAdicMultiplicativeCoset::new(shift, log_size).expect("the size was checked");
     let (trace, periodic) = (coset(F::ONE, log_rows), PeriodicColumns::new(&analysis.periodic, 1 << log_rows));
@@ -66,9 +71,17 @@ pub(super) fn expect_satisfied<F: PapilioField, E: ExtensionField<F>>(
     let scale: F = cosets[1..].iter().map(|other| other.vanishing_poly_at_point(cosets[0].shift())).product();
     let others = |own: usize| vanishing[..own].iter().chain(&vanishing[own + 1..]).copied().product::<E>();
     let quotient: E = chunks.iter().enumerate().map(|(own, chunk)| others(own) * whole(chunk)).sum();
-    if constraints.into_iter().fold(E::ZERO, |sum, value| sum * alpha + value) * selectors.inv_vanishing * scale
-        == quotient
-    {
+    let sum = constraints.into_iter().fold(E::ZERO, |sum, value| sum * alpha + value);
+    Verdict { holds: sum * selectors.inv_vanishing * scale == quotient, lacks_next }
+}
+
+pub(super) fn expect_satisfied<F: PapilioField>(
+    session: &Session<'_>,
+    table: &Table<'_, F>,
+    analysis: &Analysis<F>,
+    Verdict { holds, lacks_next }: Verdict,
+) -> Result<()> {
+    if holds {
         return Ok(());
     }
     match first_broken(session, table, analysis)? {

@@ -1,14 +1,17 @@
 //! An AIR's symbolic constraints as a flat list, which is quick to compare and to evaluate on any values.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Arc, LazyLock, Weak};
 
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use p3_air::symbolic::{
     AirLayout, BaseEntry, BaseLeaf, ConstraintLayout, ExtEntry, ExtLeaf, SymbolicExpr, SymbolicExpression,
     SymbolicExpressionExt,
 };
 use p3_field::{ExtensionField, PrimeCharacteristicRing, PrimeField64};
+use papilio_hal::internal::Cache;
+use parking_lot::Mutex;
 
 /// The matrices that constraints read, in the order of a program's inputs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -98,8 +101,18 @@ impl Circuit {
         }
         let widths =
             [layout.main_width, layout.preprocessed_width, layout.num_periodic_columns, layout.permutation_width];
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((&list.nodes, &roots));
+        let hash = FixedState::default().hash_one((&list.nodes, &roots));
         Self { hash, widths, public_values: layout.num_public_values, nodes: list.nodes, roots }
+    }
+
+    /// An equal circuit that a plan still holds, or else this one. Finding that plan then compares two pointers.
+    pub fn shared(self) -> Arc<Self> {
+        static KNOWN: LazyLock<Cache<u64, Arc<Mutex<Weak<Circuit>>>>> = LazyLock::new(|| Cache::new(256));
+        let slot = KNOWN.get_or_insert(self.hash, Arc::default());
+        let known = slot.lock().upgrade();
+        let shared = known.filter(|known| **known == self).unwrap_or_else(|| Arc::new(self));
+        *slot.lock() = Arc::downgrade(&shared);
+        shared
     }
 
     pub fn operations(&self) -> usize {

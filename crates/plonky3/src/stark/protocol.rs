@@ -13,7 +13,7 @@ use p3_util::reverse_bits_len;
 use papilio::Result;
 use papilio_hal::bail;
 
-use super::check::{Challenges, expect_satisfied};
+use super::check::{Challenges, expect_satisfied, verdict};
 use super::phases::Job;
 use super::sizes::Sizes;
 use super::statement::Statement;
@@ -22,7 +22,7 @@ use super::transcript::Transcript;
 use crate::challenger::Grinder;
 use crate::field::{as_bytes, from_bytes, scalar};
 use crate::mmcs::sealed::Digests;
-use crate::pcs::{Cap, Committed, Round, Scheme, Session, open};
+use crate::pcs::{Cap, Committed, Opening, Round, Scheme, Session};
 use crate::trace::Source;
 use crate::{PapilioChallenger, PapilioField, Stock};
 
@@ -112,17 +112,25 @@ impl<S: Stock, C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>> Statement<'_, 
         ];
         let is_there = rounds.each_ref().map(Option::is_some);
         let rounds: Vec<_> = rounds.into_iter().flatten().collect();
-        let (values, opening_proof) = transcript.open(|challenger| open::<S, C>(session, &rounds, challenger))?;
-
-        let mut values = values.into_iter();
+        let opening = Opening::<S>::new(session, &rounds)?;
+        let mut values = opening.values().into_iter();
         let instances = by_table(
             &jobs,
             scheme,
             is_there.map(|is_there| is_there.then(|| values.next()).flatten().unwrap_or_default()),
         );
-        for (index, (opened, lookups)) in instances.iter().zip(&of_lookups).enumerate() {
-            let (table, challenges) = (&self.tables[index], Challenges { lookups, alpha, zeta });
-            expect_satisfied(session, table, &analyses[index], opened, &challenges)
+        let (tables, mut verdicts) = (self.tables, Vec::new());
+        let check = |index: usize| {
+            let challenges = Challenges { lookups: &of_lookups[index], alpha, zeta };
+            verdict(&tables[index], &analyses[index], &instances[index], &challenges)
+        };
+        // For a large AIR the check takes as long as the device needs for FRI.
+        let opening_proof = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| verdicts.extend((0..tables.len()).map(check)));
+            transcript.open(|challenger| opening.prove(challenger))
+        })?;
+        for (index, verdict) in verdicts.into_iter().enumerate() {
+            expect_satisfied(session, &tables[index], &analyses[index], verdict)
                 .map_err(|error| self.name(index, error))?;
         }
         Ok(Parts {

@@ -138,7 +138,7 @@ impl<'a, F: PapilioField> Table<'a, F> {
         }
         let is_read = circuit.lookups_read(|leaf| matches!(leaf, Leaf::Cell { part: Part::Preprocessed, .. }));
         let preprocessed = is_read.then(|| self.preprocessed_trace()).transpose()?;
-        Ok(Analysis { circuit: Arc::new(circuit), log_quotient, periodic, preprocessed })
+        Ok(Analysis { circuit: circuit.shared(), log_quotient, periodic, preprocessed })
     }
 
     pub fn preprocessed_trace(&self) -> Result<RowMajorMatrix<F>> {
