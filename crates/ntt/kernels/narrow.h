@@ -24,6 +24,8 @@ typedef struct {
 } Work;
 
 #define FOR_REGISTERS(i) UNROLL for (u32 i = 0; i < ELEMENTS; i++)
+// Over all registers, with a `continue`, the loop is too long for sm_100's compiler to unroll, and its arrays spill.
+#define FOR_BUTTERFLIES(first, radix_bits) UNROLL for (u32 first = 0; first < ELEMENTS; first += 1u << (radix_bits))
 
 INLINE void read_row(word* entries, GLOBAL const u32x4* row, u32 radix_bits) {
     UNROLL for (u32 chunk = 0; chunk < (ELEMENTS + CHUNK_WORDS - 1) / CHUNK_WORDS; chunk++) {
@@ -172,8 +174,7 @@ INLINE void take(word* x, LOCAL word* tile, u32 step, bool within_warp) {
 // which share a row if they differ in none of the `row_slots`.
 INLINE void fetch_factors(
     word* factors, GLOBAL const u32x4* tables, Work work, Round round, u32 step, u32 radix_bits, u32 row_slots) {
-    FOR_REGISTERS(first) {
-        if (first % (1u << radix_bits) != 0) continue;
+    FOR_BUTTERFLIES(first, radix_bits) {
         u32 slot = thread_slot(step, THREAD_ID) + (register_slot(step, first) & row_slots);
         u32 address = (u32)instance_at(work, step, first).address | (u32)((u64)slot << work.pass.low_bits);
         GLOBAL const u32x4* table = tables_at(tables, work, step, first) + round.table;
@@ -184,8 +185,7 @@ INLINE void fetch_factors(
 INLINE void do_round(
     word* x, const word* factors, GLOBAL const u32x4* tables, Work work, u32 step, u32 radix_bits, u32 twiddles) {
     u32 radix = 1u << radix_bits;
-    FOR_REGISTERS(first) {
-        if (first % radix != 0) continue;
+    FOR_BUTTERFLIES(first, radix_bits) {
 #ifdef IS_INVERSE
         circle_round(x + first, factors + first, radix_bits, twiddles == TWIDDLE_ALL);
 #else

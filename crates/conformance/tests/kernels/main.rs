@@ -75,11 +75,7 @@ fn main() -> Result<ExitCode> {
     workloads.retain(|workload| filters.is_empty() || filters.iter().any(|filter| workload.name.contains(filter)));
     let mut kernels = Vec::new();
     for workload in &workloads {
-        // Only hashes are tuned for sm_100, where BabyBear's main pass spills.
-        let is_tuned = |target: &&Target| {
-            !named.is_empty() || workload.name.starts_with("hash/") || !matches!(target, Target::Cuda(100))
-        };
-        for target in targets.iter().filter(is_tuned) {
+        for target in &targets {
             let sources = recorder::record(&target.capabilities(), &workload.run)?;
             assert!(!sources.is_empty(), "{} compiles no kernel", workload.name);
             kernels.extend(sources.into_iter().map(|source| (workload, target, source)));

@@ -68,7 +68,8 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
         ["rns60x4", "prime60", "prime62", "prime31", "prime32", "rns30x4"].into_iter().take(if all { 6 } else { 1 })
     {
         let field = by_name(name)?;
-        let shapes = transforms(&field).into_iter().filter(|(_, case)| case.log_points() <= field.two_adicity());
+        let longest = field.two_adicity() - u32::from(field.is_rns());
+        let shapes = transforms(&field).into_iter().filter(|(_, case)| case.log_points() <= longest);
         for (shape, case) in shapes.take(if all { usize::MAX } else { 1 }) {
             let run = Box::new(move |device: &Device| transform(&case, device));
             workloads.push(Workload { name: format!("ntt/{name}/{shape}"), most_spilled: SMALL_SPILL, run });
