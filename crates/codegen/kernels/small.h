@@ -7,7 +7,12 @@ INLINE u32 base_reduce_once(u32 x) { return min(x, x - BASE_MODULUS); }
 // a * b / 2^32, below 2p, for a * b below p * 2^32.
 INLINE u32 base_lazy_mont_mul(u32 a, u32 b) {
     u64 product = (u64)a * b;
-    return (u32)((product + (u64)((u32)product * BASE_MINUS_INVERSE) * BASE_MODULUS) >> 32);
+    u32 quotient = (u32)product * BASE_MINUS_INVERSE;
+#if HAS_PTX && BASE_HIDES_QUOTIENT
+    // Where NVIDIA's compiler sees how it arose, a product takes an instruction more.
+    asm("" : "+r"(quotient));
+#endif
+    return (u32)((product + (u64)quotient * BASE_MODULUS) >> 32);
 }
 
 // Shoup's product: a * factor, below 2p, for any a. `quotient` is factor * 2^32 / p rounded down.

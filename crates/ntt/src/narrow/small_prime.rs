@@ -7,7 +7,8 @@ use crate::transform::Transform;
 const SOURCE: &str = include_str!("../../kernels/small_prime.h");
 
 pub(super) fn arithmetic(prime: u32) -> String {
-    papilio_codegen::small_prime(prime) + SOURCE
+    // On an H100 that gains up to 5% on columns, but loses 4% on rows.
+    format!("#define BASE_HIDES_QUOTIENT !ROW_MAJOR\n{}{SOURCE}", papilio_codegen::small_prime(prime))
 }
 
 /// The statements of a DFT on `v`, from natural to bit-reversed order.
