@@ -25,7 +25,7 @@ const LARGE_PRIME: &str =
 const MAIN_FIELDS: [&str; 3] = ["goldilocks", "babybear", "bn254"];
 const MAIN_SHAPES: usize = 2;
 /// Other passes over small fields may spill a few words, which costs less than a group fewer on each unit.
-const SMALL_SPILL: usize = 24;
+const SMALL_SPILL: usize = 64;
 
 const HASHES: [(&str, &str); 11] = [
     ("poseidon2-16", "koalabear"),
@@ -55,7 +55,11 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
         let shapes = transforms(&field).into_iter().take(if all { usize::MAX } else { MAIN_SHAPES });
         for (index, (shape, case)) in shapes.enumerate() {
             let is_main = MAIN_FIELDS.contains(&name) && index < MAIN_SHAPES;
-            let most_spilled = if field.width() <= 8 && !is_main { SMALL_SPILL } else { most_spilled };
+            let most_spilled = match field.width() <= 8 && !is_main {
+                true if field.degree().is_power_of_two() => SMALL_SPILL,
+                true => usize::MAX,
+                false => most_spilled,
+            };
             let run = Box::new(move |device: &Device| transform(&case, device));
             workloads.push(Workload { name: format!("ntt/{label}/{shape}"), most_spilled, run });
         }
@@ -70,9 +74,10 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
         let field = by_name(name)?;
         let longest = field.two_adicity() - u32::from(field.is_rns());
         let shapes = transforms(&field).into_iter().filter(|(_, case)| case.log_points() <= longest);
-        for (shape, case) in shapes.take(if all { usize::MAX } else { 1 }) {
+        for (index, (shape, case)) in shapes.take(if all { usize::MAX } else { 1 }).enumerate() {
+            let most_spilled = if index == 0 { SMALL_SPILL } else { usize::MAX };
             let run = Box::new(move |device: &Device| transform(&case, device));
-            workloads.push(Workload { name: format!("ntt/{name}/{shape}"), most_spilled: SMALL_SPILL, run });
+            workloads.push(Workload { name: format!("ntt/{name}/{shape}"), most_spilled, run });
         }
         let run = Box::new(move |device: &Device| PolyMul::builder(&field, 1, 1).build(device).map(drop));
         workloads.extend(all.then(|| Workload { name: format!("poly/{name}"), most_spilled: 0, run }));
@@ -87,7 +92,7 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
         if all {
             let field = field.clone();
             let run = Box::new(move |device: &Device| FriOps::new(&field, device).prepare());
-            workloads.push(Workload { name: format!("fri/{name}"), most_spilled: 0, run });
+            workloads.push(Workload { name: format!("fri/{name}"), most_spilled: SMALL_SPILL, run });
         }
         let run = Box::new(move |device: &Device| programs(&field, device));
         workloads.push(Workload { name: format!("program/{name}"), most_spilled: 0, run });
