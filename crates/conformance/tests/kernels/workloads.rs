@@ -25,7 +25,9 @@ const LARGE_PRIME: &str =
 const MAIN_FIELDS: [&str; 3] = ["goldilocks", "babybear", "bn254"];
 const MAIN_SHAPES: usize = 2;
 /// Other passes over small fields may spill a few words, which costs less than a group fewer on each unit.
-const SMALL_SPILL: usize = 64;
+const SMALL_SPILL: usize = 24;
+/// The same for the further fields and shapes of `--all`.
+const LARGER_SPILL: usize = 64;
 
 const HASHES: [(&str, &str); 11] = [
     ("poseidon2-16", "koalabear"),
@@ -56,7 +58,7 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
         for (index, (shape, case)) in shapes.enumerate() {
             let is_main = MAIN_FIELDS.contains(&name) && index < MAIN_SHAPES;
             let most_spilled = match field.width() <= 8 && !is_main {
-                true if field.degree().is_power_of_two() => SMALL_SPILL,
+                true if field.degree().is_power_of_two() => LARGER_SPILL,
                 true => usize::MAX,
                 false => most_spilled,
             };
@@ -92,7 +94,7 @@ pub fn list(all: bool) -> Result<Vec<Workload>> {
         if all {
             let field = field.clone();
             let run = Box::new(move |device: &Device| FriOps::new(&field, device).prepare());
-            workloads.push(Workload { name: format!("fri/{name}"), most_spilled: SMALL_SPILL, run });
+            workloads.push(Workload { name: format!("fri/{name}"), most_spilled: LARGER_SPILL, run });
         }
         let run = Box::new(move |device: &Device| programs(&field, device));
         workloads.push(Workload { name: format!("program/{name}"), most_spilled: 0, run });

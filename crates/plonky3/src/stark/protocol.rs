@@ -124,7 +124,7 @@ impl<S: Stock, C: PapilioChallenger<S::Val> + CanObserve<Cap<S>>> Statement<'_, 
             let challenges = Challenges { lookups: &of_lookups[index], alpha, zeta };
             verdict(&tables[index], &analyses[index], &instances[index], &challenges)
         };
-        // For a large AIR the check takes as long as the device needs for FRI.
+        // The check needs only the values, so it runs while the device does FRI.
         let opening_proof = rayon::in_place_scope(|scope| {
             scope.spawn(|_| verdicts.extend((0..tables.len()).map(check)));
             transcript.open(|challenger| opening.prove(challenger))
